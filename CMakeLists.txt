@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(bitsieve
+  VERSION 0.1.0
+  DESCRIPTION "Bloom filters and bitmaps in shared, checksummed, memory-mapped files"
+  LANGUAGES CXX)
+
+option(BITSIEVE_BUILD_CLI "Build the bitsieve command" ${PROJECT_IS_TOP_LEVEL})
+option(BITSIEVE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BITSIEVE_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+add_subdirectory(lib)

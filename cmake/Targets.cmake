@@ -1,0 +1,30 @@
+# What every target of the project shares.
+
+function(bitsieve_target name)
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  target_compile_options(${name} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+    $<$<BOOL:${BITSIEVE_WERROR}>:-Werror>)
+endfunction()
+
+# Finds the folder of a header, or stops with the name of the package that has it.
+function(bitsieve_require_header variable header package)
+  find_path(${variable} ${header})
+  if(NOT ${variable})
+    message(FATAL_ERROR "${header} is missing. On Debian or Ubuntu: apt-get install ${package}")
+  endif()
+endfunction()
+
+# Makes the imported target bitsieve_deps::<library>, or stops with the name of the package.
+function(bitsieve_require_library library header package)
+  bitsieve_require_header(BITSIEVE_${library}_INCLUDE_DIR ${header} ${package})
+  find_library(BITSIEVE_${library}_LIBRARY ${library})
+  if(NOT BITSIEVE_${library}_LIBRARY)
+    message(FATAL_ERROR "lib${library} is missing. On Debian or Ubuntu: apt-get install ${package}")
+  endif()
+  if(NOT TARGET bitsieve_deps::${library})
+    add_library(bitsieve_deps::${library} UNKNOWN IMPORTED GLOBAL)
+    set_target_properties(bitsieve_deps::${library} PROPERTIES
+      IMPORTED_LOCATION "${BITSIEVE_${library}_LIBRARY}"
+      INTERFACE_INCLUDE_DIRECTORIES "${BITSIEVE_${library}_INCLUDE_DIR}")
+  endif()
+endfunction()

@@ -1,0 +1,29 @@
+find_package(Threads REQUIRED)
+bitsieve_require_header(BITSIEVE_BOOST_INCLUDE_DIR boost/interprocess/mapped_region.hpp libboost-dev)
+bitsieve_require_header(BITSIEVE_XXHASH_INCLUDE_DIR xxhash.h libxxhash-dev)
+bitsieve_require_library(idn2 idn2.h libidn2-dev)
+
+# Each folder of src/ is a layer; docs/architecture.md says which may use which.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/lib/src/interop/")
+add_library(bitsieve STATIC ${sources})
+add_library(bitsieve::bitsieve ALIAS bitsieve)
+bitsieve_target(bitsieve)
+set_target_properties(bitsieve PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+target_include_directories(bitsieve
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE src)
+target_include_directories(bitsieve SYSTEM
+  PRIVATE ${BITSIEVE_BOOST_INCLUDE_DIR} ${BITSIEVE_XXHASH_INCLUDE_DIR})
+target_link_libraries(bitsieve PRIVATE Threads::Threads bitsieve_deps::idn2)
+
+# A fused multiply-add rounds differently, and sizing must agree on every machine.
+target_compile_options(bitsieve PRIVATE -ffp-contract=off -fno-semantic-interposition)
+set_source_files_properties(src/api/version.cpp
+  PROPERTIES COMPILE_DEFINITIONS BITSIEVE_VERSION="${PROJECT_VERSION}")
+# xxHash picks its vector code from the compiler's flags. This file runs only where AVX2 is found.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(src/store/digest_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()

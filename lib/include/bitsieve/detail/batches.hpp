@@ -1,0 +1,65 @@
+#pragma once
+
+// Not part of the API: turns any range into the spans of keys that the compiled library takes.
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <ranges>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "bitsieve/key.hpp"
+
+namespace bitsieve::detail {
+
+template <class Range, class Projection>
+using Projected = std::invoke_result_t<Projection&, std::ranges::range_reference_t<Range>>;
+
+/// A bare string is one key, never a range of them.
+template <class Range, class Projection>
+concept KeyRange = std::ranges::input_range<Range> &&
+                   std::convertible_to<Projected<Range, Projection>, Key> &&
+                   !std::convertible_to<Range, std::string_view>;
+
+/// Whether views of the keys are sure to outlive the step to the next element.
+template <class Range, class Projection>
+concept StableKeys = std::ranges::contiguous_range<Range> &&
+    (std::same_as<Projection, std::identity> || std::is_member_object_pointer_v<Projection>);
+
+inline constexpr std::size_t batch_keys = 4096;
+inline constexpr std::size_t batch_bytes = std::size_t{1} << 20;
+
+/// Calls `consume(keys, index of the first)` for one batch after another.
+template <class Range, class Projection, class Consume>
+void in_batches(Range&& range, Projection& projection, Consume consume) {
+  if constexpr (std::convertible_to<Range&, std::span<const Key>> &&
+                std::same_as<Projection, std::identity>) {
+    consume(std::span<const Key>(range), 0);
+  } else if constexpr (StableKeys<Range, Projection> && std::ranges::sized_range<Range>) {
+    const std::size_t size = std::ranges::size(range);
+    auto* const items = std::ranges::data(range);
+    std::vector<Key> keys(std::min(size, batch_keys));
+    for (std::size_t first = 0; first < size; first += batch_keys) {
+      const std::size_t count = std::min(size - first, batch_keys);
+      for (std::size_t i = 0; i < count; ++i) keys[i] = std::invoke(projection, items[first + i]);
+      consume(std::span<const Key>(keys.data(), count), first);
+    }
+  } else {
+    KeyList copies;
+    std::size_t first = 0;
+    for (auto&& item : range) {
+      copies.push_back(std::invoke(projection, std::forward<decltype(item)>(item)));
+      if (copies.size() < batch_keys && copies.byte_size() < batch_bytes) continue;
+      consume(copies.keys(), first);
+      first += copies.size();
+      copies.clear();
+    }
+    consume(copies.keys(), first);
+  }
+}
+
+}  // namespace bitsieve::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+// Operations on whole files. Each streams in bounded memory, skips holes and checks what it reads.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bitsieve/error.hpp"
+#include "bitsieve/info.hpp"
+#include "bitsieve/options.hpp"
+
+namespace bitsieve {
+
+struct ScanOptions {
+  unsigned threads = 0;  ///< 0 means one for each core, up to 8.
+  /// Told the bytes done and the bytes in all, on the calling thread. It may throw to cancel.
+  std::function<void(std::uint64_t, std::uint64_t)> progress{};
+};
+
+struct Damage {
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+  std::string what;                ///< Such as "payload" or "header".
+  std::filesystem::path path{};    ///< The file that holds these bytes.
+
+  bool operator==(const Damage&) const = default;
+};
+
+struct Verification {
+  std::vector<Damage> damage{};  ///< In file order, neighbours joined; at most the first 10,000.
+  std::optional<State> state{};  ///< Unset if the header is lost.
+  /// Of the content as it was read, sealed or not. Unset if there is damage.
+  std::optional<std::string> fingerprint{};
+};
+
+/// Checks every page; safe beside writers. Damage, a cut included, is a result and not an exception.
+[[nodiscard]] Verification verify(const std::filesystem::path& path, const ScanOptions& scan = {});
+
+/// Seals an abandoned file and returns true. Leaves a sealed one alone and returns false.
+/// Throws `Errc::busy` if it has live writers.
+bool seal(const std::filesystem::path& path, const OpenOptions& options = {});
+
+struct CopyOptions {
+  Replace replace = Replace::ours;
+  /// Fill a Bloom filter's damaged pages with ones: no key is lost, and the rate rises.
+  bool salvage = false;
+  ScanOptions scan{};
+};
+
+struct Copied {
+  Info info;
+  std::uint64_t salvaged_pages = 0;
+};
+
+/// Makes a verified, sealed copy without stopping writers. It holds every key added before the call.
+Copied copy(const std::filesystem::path& source, const std::filesystem::path& destination,
+            const CopyOptions& options = {});
+
+/// The last two are for bitmaps only. `subtract` takes the later inputs from the first.
+enum class Operation { unite, intersect, subtract, exclusive_or };
+
+struct MergeOptions {
+  Operation operation = Operation::unite;
+  Replace replace = Replace::ours;
+  bool accept_abandoned = false;
+  ScanOptions scan{};
+};
+
+/// Combines files into `output`, which may be one of them, with the labels that all share.
+/// Filters must agree in all that decides an answer. Bitmaps may differ in size: the largest counts.
+Info merge(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output,
+           const MergeOptions& options = {});
+
+/// Adds the inputs' keys to a file that may be in use. The operation must be `unite`.
+/// The inputs are checked first, so a bad one leaves the target as it was.
+Info merge_into(const std::vector<std::filesystem::path>& inputs,
+                const std::filesystem::path& target, const MergeOptions& options = {});
+
+/// Numbers of keys: exact for bitmaps, estimated for filters, unset where every bit is set.
+struct Comparison {
+  std::optional<std::uint64_t> a{};
+  std::optional<std::uint64_t> b{};
+  std::optional<std::uint64_t> in_either{};
+  std::optional<std::uint64_t> in_both{};
+  std::optional<double> jaccard{};  ///< 1 for two empty sets.
+};
+
+/// The files must be fit to merge.
+[[nodiscard]] Comparison compare(const std::filesystem::path& a, const std::filesystem::path& b,
+                                 const ScanOptions& scan = {});
+
+}  // namespace bitsieve

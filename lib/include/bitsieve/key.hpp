@@ -1,0 +1,122 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bitsieve {
+
+/// How a key becomes the bytes that are hashed. A file stores its form and the library applies it,
+/// so no two programs can disagree.
+enum class KeyForm : std::uint8_t {
+  bytes = 1,  ///< As given.
+  text,       ///< Without ASCII white space at either end.
+  lower,      ///< As `text`, with ASCII letters in lower case.
+  domain,     ///< The host of a URL, the domain of an address, or a bare name.
+  hex,        ///< The decoded digits, of either case.
+  integer,    ///< From -2^63 to 2^64-1. Its name in files and flags is "int".
+  ipv4,       ///< A dotted address, as the integer of its usual number.
+  int32,      ///< From -2^31 to 2^31-1, in four bytes, as Java hashes an `int`.
+  utf16,      ///< UTF-8 text as UTF-16LE, as Java holds a string.
+};
+
+/// Integers, but not the types that usually mean something else.
+template <class T>
+concept Integer = std::integral<T> && sizeof(T) <= sizeof(std::uint64_t) &&
+                  !std::same_as<T, bool> && !std::same_as<T, char>;
+
+/// One key: text, bytes, an integer or `Fields`. Like a `string_view`, it owns nothing.
+class Key {
+ public:
+  enum class Type : std::uint8_t { bytes, natural, negative, fields };
+
+  constexpr Key() noexcept : Key(std::string_view{}) {}
+  constexpr Key(std::string_view text) noexcept : Key(Type::bytes, text) {}
+  Key(const std::string& text) noexcept : Key(Type::bytes, text) {}
+  constexpr Key(const char* text) noexcept : Key(Type::bytes, text) {}
+  Key(std::nullptr_t) = delete;
+
+  /// Any contiguous run of `std::byte` or `unsigned char`.
+  template <class Bytes>
+    requires std::convertible_to<const Bytes&, std::span<const std::byte>> ||
+             std::convertible_to<const Bytes&, std::span<const unsigned char>>
+  Key(const Bytes& bytes) noexcept
+      : Key(Type::bytes, {reinterpret_cast<const char*>(std::data(bytes)), std::size(bytes)}) {}
+
+  template <Integer T>
+  constexpr Key(T value) noexcept
+      : value_(static_cast<std::uint64_t>(value)),
+        type_and_size_(tag(value < T{} ? Type::negative : Type::natural)) {}
+
+  [[nodiscard]] constexpr Type type() const noexcept {
+    return static_cast<Type>(type_and_size_ >> type_shift);
+  }
+  [[nodiscard]] constexpr bool is_integer() const noexcept {
+    return type() == Type::natural || type() == Type::negative;
+  }
+  /// The two's complement of an integer key.
+  [[nodiscard]] constexpr std::uint64_t integer() const noexcept { return value_; }
+  /// The content of any other key.
+  [[nodiscard]] constexpr std::string_view bytes() const noexcept {
+    return {data_, type_and_size_ & (tag(Type::natural) - 1)};
+  }
+
+ private:
+  friend class Fields;
+  friend class KeyList;
+
+  // The type shares a word with the size, so that a key travels in two registers.
+  static constexpr int type_shift = 62;
+  static constexpr std::uint64_t tag(Type type) noexcept {
+    return static_cast<std::uint64_t>(type) << type_shift;
+  }
+  constexpr Key(Type type, std::string_view bytes) noexcept
+      : data_(bytes.data()), type_and_size_(tag(type) | bytes.size()) {}
+
+  union {
+    const char* data_;
+    std::uint64_t value_;
+  };
+  std::uint64_t type_and_size_;
+};
+
+/// A key of several parts, which it copies: `Fields{"ab", "c"}` differs from `Fields{"a", "bc"}`.
+class Fields {
+ public:
+  Fields(std::initializer_list<Key> parts) : Fields(std::span(parts.begin(), parts.size())) {}
+  explicit Fields(std::span<const Key> parts);
+
+  operator Key() const noexcept { return {Key::Type::fields, packed_}; }
+
+ private:
+  std::string packed_;
+};
+
+/// Keys that own their bytes: for gathering a batch from a source that reuses its buffer.
+class KeyList {
+ public:
+  void push_back(Key key);
+  void clear() noexcept;
+  [[nodiscard]] std::size_t size() const noexcept { return keys_.size(); }
+  [[nodiscard]] std::size_t byte_size() const noexcept { return bytes_.size(); }
+  /// Valid until the list changes.
+  [[nodiscard]] std::span<const Key> keys();
+
+ private:
+  std::vector<Key> keys_;
+  std::string bytes_;
+};
+
+/// The bytes that a file of this form hashes for the key. Throws `Errc::bad_key`.
+[[nodiscard]] std::string normalise(Key key, KeyForm form);
+
+/// The key in the `domain` form, then each of its parents: "mx.a.test", "a.test", "test".
+/// An IP address has no parents. Throws `Errc::bad_key`.
+[[nodiscard]] std::vector<std::string> domain_and_parents(Key key);
+
+}  // namespace bitsieve

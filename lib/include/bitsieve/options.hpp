@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+namespace bitsieve {
+
+/// How a handle asks the system to page its file.
+enum class Access {
+  automatic,  ///< `random` at first; `dense` once the work is dense, if the file fits in memory.
+  random,     ///< Read and write single pages.
+  dense,      ///< Read ahead and use huge pages: faster when warm, but each write costs more disk.
+  locked,     ///< As `dense`, with the whole file read now and held in memory.
+};
+
+struct OpenOptions {
+  Access access = Access::automatic;
+  /// How long a writer waits while another opens, syncs or seals the file.
+  std::chrono::milliseconds lock_timeout = std::chrono::minutes(2);
+  /// The time for an expiring filter. Default: the system clock.
+  std::function<std::chrono::system_clock::time_point()> clock{};
+};
+
+/// What a new file may take the place of. Never one with live writers: their adds would be
+/// stranded. A replacement is atomic, and keeps the old file's permissions.
+enum class Replace {
+  nothing,
+  ours,  ///< A bitsieve file, or an empty one.
+  anything,
+};
+
+}  // namespace bitsieve

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "bitsieve/detail/batches.hpp"
+#include "bitsieve/error.hpp"
+#include "bitsieve/info.hpp"
+#include "bitsieve/key.hpp"
+#include "bitsieve/options.hpp"
+
+namespace bitsieve {
+
+class Sieve;
+
+/// Room for a batch's answers: a byte for each key, which becomes 1 or 0.
+using Answers = std::span<std::uint8_t>;
+
+/// Answers from a file of any kind, without loading it. Takes no lock and writes nothing.
+/// Threads may share a reader, and it keeps working in a forked child.
+class Reader {
+ public:
+  /// Reads only the header.
+  [[nodiscard]] static Reader open(const std::filesystem::path& path,
+                                   const OpenOptions& options = {});
+
+  /// As `open`, but moves to a replacement of the file within a second, safely beside threads in
+  /// mid-lookup. If the replacement is unsound, it stays on the old file and tells `on_refusal`.
+  [[nodiscard]] static Reader follow(const std::filesystem::path& path,
+                                     const OpenOptions& options = {},
+                                     std::function<void(const Error&)> on_refusal = {});
+
+  Reader(Reader&& other) noexcept;
+  Reader& operator=(Reader&& other) noexcept;
+  virtual ~Reader();
+
+  /// False is certain. True is wrong at about the filter's rate, and never for a bitmap.
+  /// Safe while other threads and processes add. Throws if the key's page is damaged.
+  [[nodiscard]] bool may_contain(Key key) const;
+
+  /// `may_contain` for each key, several times as fast.
+  template <class Range, class Projection = std::identity>
+    requires detail::KeyRange<Range, Projection>
+  void may_contain_each(Range&& keys, Answers answers, Projection projection = {}) const {
+    detail::in_batches(keys, projection, [&](std::span<const Key> batch, std::size_t first) {
+      look_up(batch, answers, first);
+    });
+  }
+
+  /// Whether the key's domain, or any parent of it, may be present. Needs the `domain` key form.
+  [[nodiscard]] bool may_contain_with_parents(Key key) const;
+
+  [[nodiscard]] Parameters parameters() const;
+  [[nodiscard]] Info info(Counting counting = Counting::sampled) const;
+
+ protected:
+  explicit Reader(std::unique_ptr<Sieve> sieve) noexcept;
+  /// Throws `Errc::closed` if there is none.
+  [[nodiscard]] Sieve& sieve() const;
+  [[nodiscard]] std::unique_ptr<Sieve> release() noexcept;
+
+ private:
+  void look_up(std::span<const Key> batch, Answers answers, std::size_t first) const;
+
+  std::unique_ptr<Sieve> sieve_;
+};
+
+}  // namespace bitsieve

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "bitsieve/key.hpp"
+
+namespace bitsieve {
+
+enum class Kind : std::uint8_t {
+  bloom = 1,  ///< A filter that takes keys at any time.
+  bitmap,     ///< An exact set of integers.
+  fuse,       ///< A smaller filter, built once.
+};
+
+/// Where a Bloom filter puts a key's bits.
+enum class Layout : std::uint8_t {
+  none,     ///< Not a Bloom filter.
+  paged,    ///< In one page: the fastest.
+  classic,  ///< All over the filter: the smallest.
+  guava,    ///< As Guava's MURMUR128_MITZ_64.
+  guava32,  ///< As Guava's older MURMUR128_MITZ_32.
+  dcso,     ///< As DCSO bloom.
+};
+
+/// Follows from the layout and the rate.
+enum class Hash : std::uint8_t { none, xxh3_64, xxh3_128, murmur3_128, fnv1_64 };
+
+/// Notes that travel with a file, such as its source and version. They never affect an answer.
+using Labels = std::map<std::string, std::string>;
+
+/// The file that a caller asks for. What is left unset takes its default in a new file, and may be
+/// anything in an existing one.
+struct Shape {
+  std::optional<std::uint64_t> capacity{};  ///< Distinct keys; with `window`, in one window.
+  std::optional<double> fpp{};              ///< False-positive rate at capacity. Default 0.001.
+  std::optional<Kind> kind{};               ///< Default `bloom`.
+  std::optional<Layout> layout{};           ///< Default `paged`; `classic` with bits or hashes.
+  std::optional<std::uint64_t> bits{};      ///< At most 2^44. A bitmap's default is 2^32.
+  std::optional<std::uint32_t> hashes{};    ///< Bits set for each key, at most 255.
+  std::optional<KeyForm> keys{};            ///< Default `bytes`; `integer` for a bitmap.
+  std::optional<std::uint64_t> seed{};      ///< Default 0.
+  Labels labels{};
+  /// Take all but the labels from this file, so that the two can be merged.
+  std::optional<std::filesystem::path> like{};
+  bool grow = false;                             ///< Add room as keys come.
+  std::optional<std::chrono::seconds> window{};  ///< Forget keys after this long.
+};
+
+/// A shape with every choice made, as a file's header records it. What does not apply is zero.
+struct Parameters {
+  Kind kind = Kind::bloom;
+  Layout layout = Layout::none;
+  Hash hash = Hash::none;
+  KeyForm keys = KeyForm::bytes;
+  std::uint64_t seed = 0;
+  std::uint64_t bits = 0;
+  std::uint32_t hashes = 0;
+  std::uint64_t capacity = 0;
+  double fpp = 0;
+  Labels labels{};
+
+  bool operator==(const Parameters&) const = default;
+};
+
+struct Plan : Parameters {
+  std::uint64_t file_bytes = 0;          ///< A bitmap takes disk only for the pages in use.
+  std::optional<double> expected_fpp{};  ///< At capacity.
+};
+
+/// What a shape gives, on every machine and in every release. Writes nothing.
+[[nodiscard]] Plan plan(const Shape& shape);
+
+/// The names that the command, the Python package and the specification use.
+[[nodiscard]] std::string_view name_of(Kind kind);
+[[nodiscard]] std::string_view name_of(Layout layout);
+[[nodiscard]] std::string_view name_of(Hash hash);
+[[nodiscard]] std::string_view name_of(KeyForm form);
+
+/// The `Kind`, `Layout` or `KeyForm` of that name. The error for any other lists the choices.
+template <class Enum>
+[[nodiscard]] Enum named(std::string_view name);
+
+}  // namespace bitsieve

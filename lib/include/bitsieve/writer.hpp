@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <span>
+
+#include "bitsieve/reader.hpp"
+#include "bitsieve/shape.hpp"
+
+namespace bitsieve {
+
+/// Makes an empty, sealed file. A Bloom filter's disk space is reserved now.
+void create(const std::filesystem::path& path, const Shape& shape,
+            Replace replace = Replace::nothing);
+
+/// Adds to a file of any kind, beside any number of other threads and processes.
+/// An add that has returned outlives the death of the process; after `sync`, a power cut too.
+/// A forked child may use and close its copy of a writer as one of its own.
+class Writer : public Reader {
+ public:
+  /// Throws `Errc::mismatch` if the file contradicts something that `expected` sets.
+  [[nodiscard]] static Writer open(const std::filesystem::path& path,
+                                   const OpenOptions& options = {}, const Shape& expected = {});
+
+  /// Of processes that race to make the file, one does and all open it.
+  [[nodiscard]] static Writer open_or_create(const std::filesystem::path& path, const Shape& shape,
+                                             const OpenOptions& options = {});
+
+  /// Whether the key is new. Of all who add one key, in any process, at most one is told so;
+  /// a filter tells nobody at about its false-positive rate.
+  bool add(Key key);
+
+  /// `add` for each key in order. Even if it throws, `was_new` marks the new keys that it added.
+  template <class Range, class Projection = std::identity>
+    requires detail::KeyRange<Range, Projection>
+  void add_each(Range&& keys, Answers was_new, Projection projection = {}) {
+    std::ranges::fill(was_new, 0);
+    detail::in_batches(keys, projection, [&](std::span<const Key> batch, std::size_t first) {
+      add_batch(batch, was_new, first);
+    });
+  }
+
+  /// Adds without answering. A bitmap also takes ranges here: "10-20", or "10.0.0.0/8".
+  template <class Range, class Projection = std::identity>
+    requires detail::KeyRange<Range, Projection>
+  void add_all(Range&& keys, Projection projection = {}) {
+    detail::in_batches(keys, projection, [&](std::span<const Key> batch, std::size_t first) {
+      add_batch(batch, first);
+    });
+  }
+
+  /// Makes all earlier adds, by anyone, outlive a power cut.
+  void sync();
+
+  /// The last writer to close syncs and seals the file. No other call may run on this handle
+  /// meanwhile. The destructor closes too, but cannot report a failure.
+  void close();
+
+ protected:
+  using Reader::Reader;
+
+ private:
+  using Reader::follow;
+  void add_batch(std::span<const Key> batch, Answers was_new, std::size_t first);
+  void add_batch(std::span<const Key> batch, std::size_t first);
+};
+
+}  // namespace bitsieve
