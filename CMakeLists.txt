@@ -6,6 +6,7 @@ project(bitsieve
 
 option(BITSIEVE_BUILD_CLI "Build the bitsieve command" ${PROJECT_IS_TOP_LEVEL})
 option(BITSIEVE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BITSIEVE_FUZZ "Build the fuzzers; needs Clang" OFF)
 option(BITSIEVE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -20,4 +21,16 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
+if(BITSIEVE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 add_subdirectory(lib)
+if(BITSIEVE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(BITSIEVE_BUILD_TESTS OR BITSIEVE_FUZZ)
+  add_subdirectory(fuzz)
+endif()

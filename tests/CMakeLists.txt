@@ -1,0 +1,31 @@
+find_package(Catch2 REQUIRED)
+find_package(Threads REQUIRED)
+
+# Tests spend their time in the library, and take twice as long to compile at higher levels.
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+bitsieve_target(test_support)
+target_include_directories(test_support PUBLIC . ../lib/src)
+target_include_directories(test_support SYSTEM
+  PUBLIC ${BITSIEVE_BOOST_INCLUDE_DIR} ${BITSIEVE_XXHASH_INCLUDE_DIR})
+target_compile_definitions(test_support PUBLIC BITSIEVE_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
+target_link_libraries(test_support PUBLIC bitsieve::bitsieve Catch2::Catch2 Threads::Threads)
+# Catch2 2 compiles the whole framework into this file.
+set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=undefined")
+
+# One program for each folder: unit_tests, proof_tests and so on.
+foreach(suite unit proof interop series)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  if(sources)
+    add_executable(${suite}_tests ${sources})
+    bitsieve_target(${suite}_tests)
+    target_link_libraries(${suite}_tests PRIVATE test_support)
+    add_test(NAME ${suite} COMMAND ${suite}_tests)
+  endif()
+endforeach()
+
+if(TARGET interop_tests)
+  target_link_libraries(interop_tests PRIVATE $<TARGET_NAME_IF_EXISTS:bitsieve_interop>)
+endif()
