@@ -6,6 +6,7 @@ project(bitsieve
 
 option(BITSIEVE_BUILD_CLI "Build the bitsieve command" ${PROJECT_IS_TOP_LEVEL})
 option(BITSIEVE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BITSIEVE_INSTALL "Install the library, and let CPack make packages" ${PROJECT_IS_TOP_LEVEL})
 option(BITSIEVE_FUZZ "Build the fuzzers; needs Clang" OFF)
 option(BITSIEVE_WERROR "Treat warnings as errors" OFF)
 
@@ -33,4 +34,10 @@ if(BITSIEVE_BUILD_TESTS)
 endif()
 if(BITSIEVE_BUILD_TESTS OR BITSIEVE_FUZZ)
   add_subdirectory(fuzz)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  add_subdirectory(tests/kernels)
+endif()
+if(BITSIEVE_INSTALL AND NOT SKBUILD)
+  include(cmake/Install.cmake)
 endif()

@@ -15,14 +15,36 @@ target_link_libraries(test_support PUBLIC bitsieve::bitsieve Catch2::Catch2 Thre
 # Catch2 2 compiles the whole framework into this file.
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=undefined")
 
+set(BITSIEVE_TEST_TAG "" CACHE STRING "Build and run only the C++ tests with this tag")
+
+# Drops the files whose tests all lack the tag; and every file, if that leaves no test.
+function(keep_tagged variable tag)
+  foreach(source ${${variable}})
+    file(READ ${source} text)
+    if(text MATCHES "\\[${tag}\\]")
+      list(APPEND tagged ${source})
+    elseif(NOT text MATCHES "TEST_CASE")
+      list(APPEND helpers ${source})
+    endif()
+  endforeach()
+  if(tagged)
+    list(APPEND tagged ${helpers})
+  endif()
+  set(${variable} "${tagged}" PARENT_SCOPE)
+endfunction()
+
 # One program for each folder: unit_tests, proof_tests and so on.
 foreach(suite unit proof interop series)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  if(BITSIEVE_TEST_TAG)
+    keep_tagged(sources ${BITSIEVE_TEST_TAG})
+    set(selection "[${BITSIEVE_TEST_TAG}]")
+  endif()
   if(sources)
     add_executable(${suite}_tests ${sources})
     bitsieve_target(${suite}_tests)
     target_link_libraries(${suite}_tests PRIVATE test_support)
-    add_test(NAME ${suite} COMMAND ${suite}_tests)
+    add_test(NAME ${suite} COMMAND ${suite}_tests ${selection})
   endif()
 endforeach()
 

@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing this moves to the top of the checkout.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+cd "$root"
+
+export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+# With paths taken relative to the checkout, one checkout finds what another has compiled.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+fail() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$root/$1"; }
+
+# Installs what is missing of scripts/lib/packages-PURPOSE.txt, for each PURPOSE given.
+install_packages() {
+  local purpose package wanted=() missing=() as_root=()
+  for purpose; do
+    mapfile -t -O "${#wanted[@]}" wanted < <(grep '^[^#]' "scripts/lib/packages-$purpose.txt")
+  done
+  if ! command -v apt-get >/dev/null; then
+    say "There is no apt-get here. Going on as if you had installed the likes of: ${wanted[*]}"
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    [[ $(dpkg-query -Wf '${db:Status-Abbrev}' "$package" 2>/dev/null) == *ii* ]] ||
+      missing+=("$package")
+  done
+  if ((${#missing[@]} > 0)); then
+    say "Installing missing system packages: ${missing[*]}"
+    if ((EUID != 0)); then
+      command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+      as_root=(sudo)
+    fi
+    # One dead source fails the update, and need not stop the install.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+  fi
+}
+
+# Configures a preset of CMakePresets.json. Further arguments go to CMake.
+configure() {
+  if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
+  cmake --log-level=WARNING --preset "$@" >/dev/null
+}
+
+# Makes build/venv if it is missing or out of date, and puts it first on the PATH.
+use_python_environment() {
+  local venv=$root/build/venv requirements=scripts/lib/requirements.txt
+  if ! cmp -s "$requirements" "$venv/requirements.txt"; then
+    say "Making a Python environment in build/venv"
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+    cp "$requirements" "$venv/requirements.txt"
+  fi
+  export PATH=$venv/bin:$PATH
+}
+
+# Real lists and other tools' files are not in the repository. Tests that need them skip without.
+if [[ -z ${BITSIEVE_TEST_DATA:-} && -d ../shared ]]; then
+  BITSIEVE_TEST_DATA=$(realpath ../shared)
+  export BITSIEVE_TEST_DATA
+fi
+
+# Runs the C++ tests of a build folder, then repeats the skips, which CTest hides.
+run_ctest() {
+  ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(nproc)"
+  sed -n 's/^ *\(SKIPPED: \)/\1/p' "$1/Testing/Temporary/LastTest.log"
+}
