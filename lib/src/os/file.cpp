@@ -1,0 +1,165 @@
+#include "os/file.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "bitsieve/error.hpp"
+
+namespace bitsieve::os {
+namespace {
+
+/// From statfs(2): NFS, SMB, CIFS, SMB2, 9P, Ceph, AFS (two), Coda, Lustre, GFS2, OCFS2, GPFS.
+constexpr std::array<std::uint32_t, 13> network_file_systems{
+    0x6969,     0x517B,     0xFF534D42, 0xFE534D42, 0x01021997, 0x00C36400, 0x5346414F,
+    0x6B414653, 0x73757245, 0x0BD00BD0, 0x01161970, 0x7461636F, 0x47504653};
+
+struct stat status_of(const File& file) {
+  struct stat status {};
+  require(file.call(Op::stat), [&] { return ::fstat(file.descriptor(), &status); });
+  return status;
+}
+
+struct statfs file_system_of(const File& file) {
+  struct statfs system {};
+  require(file.call(Op::stat), [&] { return ::fstatfs(file.descriptor(), &system); });
+  return system;
+}
+
+off_t as_offset(std::uint64_t value) { return static_cast<off_t>(value); }
+
+}  // namespace
+
+std::optional<Identity> identity_at(const std::filesystem::path& path) {
+  const Call call{Op::stat, path};
+  struct stat status {};
+  if (attempt(call, [&] { return ::stat(path.c_str(), &status); }) == 0) {
+    return Identity{status.st_dev, status.st_ino};
+  }
+  if (errno != ENOENT) fail(call);
+  return std::nullopt;
+}
+
+File File::open(const std::filesystem::path& path, Mode mode) {
+  // Without O_NONBLOCK, a FIFO named by mistake would hang the caller.
+  const int flags = (mode == Mode::read ? O_RDONLY : O_RDWR) | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+  const auto descriptor = require({Op::open, path}, [&] { return ::open(path.c_str(), flags); });
+  File file(static_cast<int>(descriptor), path);
+  const mode_t type = status_of(file).st_mode;
+  if (!S_ISREG(type)) {
+    throw Error(Errc::foreign, path, S_ISDIR(type) ? "is a folder" : "is not a regular file");
+  }
+  return file;
+}
+
+File::File(int descriptor, std::filesystem::path path) noexcept
+    : descriptor_(descriptor), path_(std::move(path)) {}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+
+File::~File() {
+  if (descriptor_ != -1) ::close(descriptor_);
+}
+
+std::uint64_t File::size() const { return status_of(*this).st_size; }
+
+std::uint64_t File::disk_bytes() const { return status_of(*this).st_blocks * S_BLKSIZE; }
+
+Identity File::identity() const {
+  const struct stat status = status_of(*this);
+  return {status.st_dev, status.st_ino};
+}
+
+bool File::is_on_network() const {
+  const auto type = static_cast<std::uint32_t>(file_system_of(*this).f_type);
+  return std::ranges::count(network_file_systems, type) != 0;
+}
+
+std::size_t File::read_some(std::uint64_t offset, std::span<std::byte> into) const {
+  std::size_t done = 0;
+  while (done < into.size()) {
+    const auto rest = into.subspan(done);
+    const auto count = require(call(Op::read, {offset + done, rest.size()}), [&] {
+      return ::pread(descriptor_, rest.data(), rest.size(), as_offset(offset + done));
+    });
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
+void File::read(std::uint64_t offset, std::span<std::byte> into) const {
+  if (read_some(offset, into) < into.size()) {
+    throw Error(Errc::truncated, path_, "was cut short while it was being read");
+  }
+}
+
+void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const auto count = require(call(Op::write, {offset, bytes.size()}), [&] {
+      return ::pwrite(descriptor_, bytes.data(), bytes.size(), as_offset(offset));
+    });
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
+void File::resize(std::uint64_t size) const {
+  const Call resizing = call(Op::resize, {0, size});
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) fail(resizing, EFBIG);
+  require(resizing, [&] { return ::ftruncate(descriptor_, as_offset(size)); });
+}
+
+void File::require_space(std::uint64_t bytes) const {
+  const struct statfs system = file_system_of(*this);
+  const std::uint64_t available = system.f_bavail * system.f_bsize;
+  const bool reports_size = system.f_blocks != 0;
+  if (reports_size && bytes > available) {
+    throw Error(Errc::no_space, path_,
+                "needs " + std::to_string(bytes) + " bytes of disk, but only " +
+                    std::to_string(available) + " are free",
+                ENOSPC);
+  }
+}
+
+void File::allocate(Extent extent) const {
+  const Call allocating = call(Op::allocate, extent);
+  const auto result = attempt(allocating, [&] {
+    return ::fallocate(descriptor_, 0, as_offset(extent.offset), as_offset(extent.length));
+  });
+  // posix_fallocate's stand-in for such file systems writes zeros, which would race with writers.
+  if (result == -1 && errno != EOPNOTSUPP) fail(allocating);
+}
+
+std::uint64_t File::next_data(std::uint64_t offset) const {
+  const Call seeking = call(Op::seek, {offset, 0});
+  const auto found =
+      attempt(seeking, [&] { return ::lseek(descriptor_, as_offset(offset), SEEK_DATA); });
+  if (found != -1) return found;
+  if (errno != ENXIO) fail(seeking);
+  return UINT64_MAX;
+}
+
+void File::sync() const {
+  require(call(Op::sync), [&] { return ::fdatasync(descriptor_); });
+}
+
+void File::start_writeback(Extent extent) const {
+  ::sync_file_range(descriptor_, as_offset(extent.offset), as_offset(extent.length),
+                    SYNC_FILE_RANGE_WRITE);
+}
+
+void File::set_read_ahead(bool enabled) const {
+  ::posix_fadvise(descriptor_, 0, 0, enabled ? POSIX_FADV_SEQUENTIAL : POSIX_FADV_RANDOM);
+}
+
+}  // namespace bitsieve::os

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+
+#include "os/seam.hpp"
+
+namespace bitsieve::os {
+
+enum class Mode { read, write };
+
+struct Extent {
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+
+  [[nodiscard]] std::uint64_t end() const { return offset + length; }
+};
+
+/// Tells files apart, whatever their names, for as long as they are open.
+struct Identity {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+
+  bool operator==(const Identity&) const = default;
+};
+
+/// Nothing if the path names nothing.
+[[nodiscard]] std::optional<Identity> identity_at(const std::filesystem::path& path);
+
+/// An open regular file. Threads may share one: no call moves a position that another relies on.
+class File {
+ public:
+  [[nodiscard]] static File open(const std::filesystem::path& path, Mode mode);
+
+  /// Takes over a descriptor. Errors name `path`.
+  File(int descriptor, std::filesystem::path path) noexcept;
+  File(File&& other) noexcept;
+  File& operator=(File&& other) = delete;
+  ~File();
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::uint64_t size() const;
+  /// Less than the size if there are holes.
+  [[nodiscard]] std::uint64_t disk_bytes() const;
+  [[nodiscard]] Identity identity() const;
+  [[nodiscard]] bool is_on_network() const;
+
+  /// Returns the number of bytes read, which is short only at the end of the file.
+  [[nodiscard]] std::size_t read_some(std::uint64_t offset, std::span<std::byte> into) const;
+  /// Throws `Errc::truncated` if the file ends first.
+  void read(std::uint64_t offset, std::span<std::byte> into) const;
+  void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
+
+  /// Past the process's file-size limit this throws, where a write would raise a signal.
+  void resize(std::uint64_t size) const;
+  /// Fails at once, without first filling the disk, if this much is not free.
+  void require_space(std::uint64_t bytes) const;
+  /// Reserves disk, so that a store through a mapping cannot find it full.
+  void allocate(Extent extent) const;
+  /// The first offset at or after this one that is not in a hole, or the largest number.
+  [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const;
+
+  void sync() const;
+  /// Only a hint, which leaves a later `sync` less to wait for.
+  void start_writeback(Extent extent) const;
+  void set_read_ahead(bool enabled) const;
+
+  [[nodiscard]] Call call(Op op, Extent extent = {}) const {
+    return {op, path_, descriptor_, extent.offset, extent.length};
+  }
+
+ private:
+  int descriptor_;
+  std::filesystem::path path_;
+};
+
+}  // namespace bitsieve::os

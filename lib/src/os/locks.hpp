@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "os/file.hpp"
+
+namespace bitsieve::os {
+
+enum class Sharing { shared, exclusive };
+
+/// Byte locks on a file, which end with the process. They belong to an open file description, and
+/// a forked child or a mapping would keep that alive. So this one is never mapped, and a child
+/// closes it at birth. One thread at a time may use it.
+class Locks {
+ public:
+  /// An exclusive lock needs `Mode::write`.
+  Locks(const std::filesystem::path& path, Mode mode);
+  Locks(const Locks&) = delete;
+  Locks& operator=(const Locks&) = delete;
+  ~Locks();
+
+  [[nodiscard]] const File& file() const { return *file_; }
+
+  /// False if the time ran out.
+  [[nodiscard]] bool lock(Extent bytes, Sharing sharing, std::chrono::milliseconds timeout);
+  void unlock(Extent bytes) noexcept;
+
+ private:
+  friend class LockRegistry;
+  [[nodiscard]] bool try_lock(Extent bytes, Sharing sharing);
+
+  std::optional<File> file_;
+};
+
+/// Whether any other open of the file holds a lock on these bytes. Takes none itself.
+[[nodiscard]] bool is_locked_by_others(const File& file, Extent bytes);
+
+/// Goes up in a forked child, once any `Locks` has been made.
+inline std::atomic<std::uint32_t> fork_depth{0};
+
+}  // namespace bitsieve::os
