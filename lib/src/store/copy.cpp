@@ -1,0 +1,58 @@
+#include "store/copy.hpp"
+
+#include <atomic>
+#include <memory>
+
+#include "store/draft.hpp"
+#include "store/parallel.hpp"
+#include "store/scanner.hpp"
+
+namespace bitsieve::store {
+namespace {
+
+void fill_with_ones(Chunk& chunk, const PageSet& pages, std::uint64_t file_bits) {
+  for (std::size_t i = 0; i < chunk_pages; ++i) {
+    if (!pages[i]) continue;
+    std::uint64_t bits_left = file_bits - (chunk.first_page() + i) * page_bits;
+    for (std::uint64_t& word : chunk.edit(i).words) {
+      word = bits_left >= 64 ? UINT64_MAX : (std::uint64_t{1} << bits_left) - 1;
+      bits_left -= std::min<std::uint64_t>(bits_left, 64);
+    }
+  }
+}
+
+}  // namespace
+
+std::uint64_t copy(const Image& source, Destination& destination, const CopyOptions& options) {
+  if (!options.salvage) source.require_sound_sums();
+  Draft draft(destination, source.parameters(), source.traits());
+  std::atomic<std::uint64_t> salvaged = 0;
+  std::atomic<bool> met_bad_checksums = false;
+
+  for_each_chunk(source.geometry().chunks, options.scan, [&] {
+    return [&, scan = std::make_shared<Scan>(source)](std::uint64_t index) {
+      if (!options.salvage) {
+        scan->scanner.read(index, scan->chunk);
+        return draft.put(scan->chunk);
+      }
+      const Findings found = scan->scanner.inspect(index, scan->chunk);
+      if (found.bad_pages.any()) {
+        if (!source.traits().rising) {
+          throw Error(Errc::damaged, source.path(),
+                      "is damaged, and only a Bloom filter has a safe answer for a lost page");
+        }
+        fill_with_ones(scan->chunk, found.bad_pages, source.geometry().bits);
+        salvaged += found.bad_pages.count();
+      }
+      if (found.bad_checksums) met_bad_checksums = true;
+      draft.put(scan->chunk);
+    };
+  });
+
+  // Sums that fail while every chunk agrees with its own show lost writes, but not where.
+  if (options.salvage && !met_bad_checksums) source.require_sound_sums();
+  draft.commit();
+  return salvaged;
+}
+
+}  // namespace bitsieve::store

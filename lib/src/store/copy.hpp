@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+#include "bitsieve/files.hpp"
+#include "store/destination.hpp"
+#include "store/image.hpp"
+
+namespace bitsieve::store {
+
+/// Publishes a sealed copy. Returns the number of pages that salvage filled with ones.
+std::uint64_t copy(const Image& source, Destination& destination, const CopyOptions& options);
+
+}  // namespace bitsieve::store

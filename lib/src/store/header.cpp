@@ -1,0 +1,201 @@
+#include "store/header.hpp"
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <cstring>
+#include <string_view>
+
+#include "bitsieve/error.hpp"
+#include "store/digest.hpp"
+
+namespace bitsieve::store {
+namespace {
+
+constexpr std::string_view magic = "\x89SIEVE\r\n";
+
+template <class T>
+struct Field {
+  std::size_t offset;
+
+  [[nodiscard]] T in(const HeaderPage& page) const {
+    T value{};
+    std::memcpy(&value, &page[offset], sizeof value);
+    return value;
+  }
+  void set(HeaderPage& page, T value) const { std::memcpy(&page[offset], &value, sizeof value); }
+  [[nodiscard]] constexpr std::size_t end() const { return offset + sizeof(T); }
+};
+
+namespace field {
+constexpr Field<std::uint64_t> checksum{8};
+constexpr Field<std::uint32_t> version{16};
+constexpr Field<std::uint32_t> required_features{20};
+// The optional features, at 24, are all unassigned.
+constexpr Field<Kind> kind{28};
+constexpr Field<Layout> layout{29};
+constexpr Field<Hash> hash{30};
+constexpr Field<KeyForm> keys{31};
+constexpr Field<std::uint64_t> seed{32};
+constexpr Field<std::uint64_t> bits{40};
+constexpr Field<std::uint32_t> hashes{48};
+constexpr Field<std::uint64_t> capacity{56};
+constexpr Field<double> fpp{64};
+constexpr Field<std::uint8_t> state{72};
+constexpr Field<std::uint64_t> generation{generation_offset};
+constexpr Field<std::uint64_t> recoveries{88};
+constexpr Field<std::uint64_t> content{96};
+constexpr Field<std::uint16_t> label_count{512};
+}  // namespace field
+
+constexpr std::uint32_t sparse_feature = 1;
+constexpr std::uint32_t rising_feature = 2;
+constexpr std::uint8_t sealed_state = 1;
+constexpr std::uint8_t open_state = 2;
+
+std::uint64_t checksum_of(const HeaderPage& page) {
+  return checksum(std::span(page).subspan(field::checksum.end()));
+}
+
+void write_parameters(HeaderPage& page, const Parameters& parameters) {
+  field::kind.set(page, parameters.kind);
+  field::layout.set(page, parameters.layout);
+  field::hash.set(page, parameters.hash);
+  field::keys.set(page, parameters.keys);
+  field::seed.set(page, parameters.seed);
+  field::bits.set(page, parameters.bits);
+  field::hashes.set(page, parameters.hashes);
+  field::capacity.set(page, parameters.capacity);
+  field::fpp.set(page, parameters.fpp);
+}
+
+void write_labels(HeaderPage& page, const Labels& labels) {
+  std::size_t at = field::label_count.end();
+  const auto append = [&](const std::string& text) {
+    const Field<std::uint16_t> length{at};
+    if (length.end() + text.size() > page.size()) {
+      throw Error(Errc::invalid_argument, {},
+                  "labels may take " + std::to_string(page.size() - field::label_count.end()) +
+                      " bytes in all, counting 4 for each");
+    }
+    length.set(page, static_cast<std::uint16_t>(text.size()));
+    std::memcpy(page.data() + length.end(), text.data(), text.size());
+    at = length.end() + text.size();
+  };
+  for (const auto& [name, value] : labels) {
+    if (name.empty()) throw Error(Errc::invalid_argument, {}, "a label needs a name");
+    append(name);
+    append(value);
+  }
+  field::label_count.set(page, static_cast<std::uint16_t>(labels.size()));
+}
+
+Labels read_labels(const HeaderPage& page, const std::filesystem::path& path) {
+  std::size_t at = field::label_count.end();
+  const auto next = [&] {
+    const Field<std::uint16_t> length{at};
+    if (length.end() > page.size() || length.end() + length.in(page) > page.size()) {
+      throw Error(Errc::damaged, path, "the labels run past the end of the header");
+    }
+    at = length.end() + length.in(page);
+    return std::string(reinterpret_cast<const char*>(page.data()) + length.end(), length.in(page));
+  };
+  Labels labels;
+  for (std::size_t left = field::label_count.in(page); left > 0; --left) {
+    std::string name = next();
+    if (name.empty()) throw Error(Errc::damaged, path, "a label in the header has no name");
+    labels[std::move(name)] = next();
+  }
+  return labels;
+}
+
+[[noreturn]] void refuse_unknown(const std::filesystem::path& path, const std::string& what,
+                                 std::uint64_t number) {
+  throw Error(Errc::unsupported, path,
+              "has " + what + " " + std::to_string(number) + ", which this release does not know");
+}
+
+template <class Enum>
+Enum known(Enum value, const std::string& what, const std::filesystem::path& path) {
+  if (name_of(value).empty()) refuse_unknown(path, what, static_cast<std::uint64_t>(value));
+  return value;
+}
+
+}  // namespace
+
+bool has_magic(std::span<const std::byte> bytes) {
+  return bytes.size() >= magic.size() && std::memcmp(bytes.data(), magic.data(), magic.size()) == 0;
+}
+
+bool is_intact(const HeaderPage& page) {
+  return has_magic(page) && field::checksum.in(page) == checksum_of(page);
+}
+
+HeaderPage encode(const Header& header) {
+  HeaderPage page{};
+  std::memcpy(page.data(), magic.data(), magic.size());
+  field::version.set(page, format_version);
+  field::required_features.set(page, (header.traits.sparse ? sparse_feature : 0) |
+                                         (header.traits.rising ? rising_feature : 0));
+  write_parameters(page, header.parameters);
+  write_labels(page, header.parameters.labels);
+  return with_status(page, header.status);
+}
+
+Header decode(const HeaderPage& page, const std::filesystem::path& path) {
+  if (const auto version = field::version.in(page); version != format_version) {
+    refuse_unknown(path, "format version", version);
+  }
+  const std::uint32_t features = field::required_features.in(page);
+  if (const auto unknown = features & ~(sparse_feature | rising_feature); unknown != 0) {
+    refuse_unknown(path, "required feature", std::countr_zero(unknown));
+  }
+  if (const auto state = field::state.in(page); state != sealed_state && state != open_state) {
+    refuse_unknown(path, "state", state);
+  }
+  if (const auto bits = field::bits.in(page); bits == 0 || bits > most_bits) {
+    throw Error(Errc::damaged, path,
+                "the header gives " + std::to_string(bits) + " bits; the range is 1 to 2^44");
+  }
+  return {.parameters = {.kind = known(field::kind.in(page), "kind", path),
+                         .layout = known(field::layout.in(page), "layout", path),
+                         .hash = known(field::hash.in(page), "hash", path),
+                         .keys = known(field::keys.in(page), "key form", path),
+                         .seed = field::seed.in(page),
+                         .bits = field::bits.in(page),
+                         .hashes = field::hashes.in(page),
+                         .capacity = field::capacity.in(page),
+                         .fpp = field::fpp.in(page),
+                         .labels = read_labels(page, path)},
+          .traits = {.sparse = (features & sparse_feature) != 0,
+                     .rising = (features & rising_feature) != 0},
+          .status = status_in(page)};
+}
+
+Status status_in(const HeaderPage& page) {
+  return {.open = field::state.in(page) == open_state,
+          .generation = field::generation.in(page),
+          .recoveries = field::recoveries.in(page),
+          .content = field::content.in(page)};
+}
+
+HeaderPage with_status(HeaderPage page, const Status& status) {
+  field::state.set(page, status.open ? open_state : sealed_state);
+  field::generation.set(page, status.generation);
+  field::recoveries.set(page, status.recoveries);
+  field::content.set(page, status.content);
+  field::checksum.set(page, checksum_of(page));
+  return page;
+}
+
+std::string fingerprint(const Parameters& parameters, std::uint64_t content) {
+  HeaderPage page{};
+  write_parameters(page, parameters);
+  const auto deciding =
+      std::span(page).subspan(field::kind.offset, field::hashes.end() - field::kind.offset);
+  std::array<char, 17> digits{};
+  std::snprintf(digits.data(), digits.size(), "%016" PRIx64, checksum(deciding, content));
+  return digits.data();
+}
+
+}  // namespace bitsieve::store

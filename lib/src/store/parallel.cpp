@@ -1,0 +1,52 @@
+#include "store/parallel.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+#include <vector>
+
+#include "store/geometry.hpp"
+
+namespace bitsieve::store {
+namespace {
+
+constexpr unsigned most_default_threads = 8;
+constexpr std::uint64_t chunks_per_turn = 4;
+
+std::uint64_t thread_count(std::uint64_t chunks, unsigned wanted) {
+  if (wanted == 0)
+    wanted = std::clamp(std::thread::hardware_concurrency(), 1U, most_default_threads);
+  return std::min<std::uint64_t>(wanted, divide_up(chunks, chunks_per_turn));
+}
+
+}  // namespace
+
+void for_each_chunk(std::uint64_t chunks, const ScanOptions& options,
+                    const std::function<ChunkWorker()>& make_worker) {
+  std::atomic<std::uint64_t> next = 0;
+  const auto work = [&](bool reports) {
+    try {
+      const ChunkWorker worker = make_worker();
+      for (std::uint64_t first = 0; (first = next.fetch_add(chunks_per_turn)) < chunks;) {
+        if (reports) options.progress(first * chunk_bytes, chunks * chunk_bytes);
+        const std::uint64_t end = std::min(first + chunks_per_turn, chunks);
+        for (std::uint64_t chunk = first; chunk < end; ++chunk) worker(chunk);
+      }
+    } catch (...) {
+      next = chunks;
+      throw;
+    }
+  };
+
+  std::vector<std::future<void>> helpers;
+  for (std::uint64_t n = thread_count(chunks, options.threads); n > 1; --n) {
+    // Where no thread can be had, the task is deferred and finds nothing left to do.
+    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work, false));
+  }
+  work(static_cast<bool>(options.progress));
+  for (auto& helper : helpers) helper.get();
+  if (options.progress) options.progress(chunks * chunk_bytes, chunks * chunk_bytes);
+}
+
+}  // namespace bitsieve::store

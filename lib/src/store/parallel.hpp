@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "bitsieve/files.hpp"
+
+namespace bitsieve::store {
+
+using ChunkWorker = std::function<void(std::uint64_t chunk)>;
+
+/// Visits every chunk once. Each thread makes a worker of its own, which gets chunks in ascending
+/// order. The first exception stops them all and is thrown here.
+void for_each_chunk(std::uint64_t chunks, const ScanOptions& options,
+                    const std::function<ChunkWorker()>& make_worker);
+
+}  // namespace bitsieve::store

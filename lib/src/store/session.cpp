@@ -1,0 +1,220 @@
+#include "store/session.hpp"
+
+#include <algorithm>
+
+#include "store/gate.hpp"
+#include "store/scanner.hpp"
+
+namespace bitsieve::store {
+namespace {
+
+/// Chunks whose entries wait in memory for one sync of the payload: 8 MiB of them.
+constexpr std::size_t chunks_per_round = 4096;
+
+void sort_unique(std::vector<std::uint64_t>& numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+}
+
+std::vector<std::uint64_t> marked_chunks(const Image& image) {
+  std::vector<std::uint64_t> chunks;
+  for (std::uint64_t chunk = 0; chunk < image.geometry().chunks; ++chunk) {
+    if (image.is_marked(chunk)) chunks.push_back(chunk);
+  }
+  return chunks;
+}
+
+/// Word by word, so that no reader sees half an entry.
+void record(const Image& image, std::uint64_t chunk, const ChunkEntries& entries) {
+  const Geometry& geometry = image.geometry();
+  if (image.traits().sparse) image.file().allocate(geometry.entries_of(chunk));
+  const auto update = [](std::uint64_t& word, std::uint64_t value) {
+    if (load(word) != value) std::atomic_ref(word).store(value, std::memory_order_release);
+  };
+  for (std::size_t i = 0; i < geometry.pages_in(chunk); ++i) {
+    update(image.entries()[chunk * chunk_pages + i], entries[i]);
+  }
+  update(image.sums()[chunk], image.checksums().sum(entries, chunk));
+}
+
+void allocate_pages(const Image& image, const std::vector<std::uint64_t>& sorted_pages) {
+  for (std::size_t first = 0, end = 1; first < sorted_pages.size(); first = end++) {
+    while (end < sorted_pages.size() && sorted_pages[end] == sorted_pages[end - 1] + 1) ++end;
+    image.file().allocate(image.geometry().of_pages(sorted_pages[first], end - first));
+  }
+}
+
+}  // namespace
+
+Session::Session(const Image& image, const Pager& pager, const std::filesystem::path& location,
+                 std::chrono::milliseconds timeout)
+    : image_(image),
+      pager_(pager),
+      timeout_(timeout),
+      locks_(location, os::Mode::write),
+      claim_shift_(image.traits().sparse ? 0 : std::countr_zero(chunk_pages)),
+      claimed_((image.geometry().pages >> claim_shift_) + 1),
+      marked_(image.geometry().chunks) {
+  if (image.file().is_on_network()) {
+    throw Error(Errc::unsupported, image.path(),
+                "is on a network file system, where writers would lose each other's keys");
+  }
+  const Gate gate(locks_, timeout_);
+  const os::Identity identity = image.file().identity();
+  if (locks_.file().identity() != identity || os::identity_at(location) != identity) {
+    throw Replaced(image.path());
+  }
+  open_file(!gate.others_are_writing());
+  if (!locks_.lock(writer_byte, os::Sharing::shared, timeout_)) {
+    throw Error(Errc::busy, image.path(), "is locked by another program");
+  }
+}
+
+void Session::open_file(bool alone) {
+  // A writer that died may have left a header that is visible but not durable, or only one copy.
+  sync_part(Geometry::headers);
+  const HeaderPair headers = image_.headers();
+  if (headers.spare() != headers.current()) {
+    image_.file().write(headers.spare_extent().offset, headers.current());
+    sync_part(headers.spare_extent());
+  }
+
+  Status status = headers.status();
+  if (status.open && !alone) return;
+  if (status.open) {
+    ++status.recoveries;
+  } else {
+    // The next seal takes the sums as it finds them.
+    image_.require_sound_sums();
+    image_.file().allocate(image_.geometry().marks);
+    for (std::uint8_t& mark : image_.marks()) {
+      if (load(mark) != 0) std::atomic_ref(mark).store(0);
+    }
+    sync_part(image_.geometry().marks);
+    status.open = true;
+  }
+  write_status(headers, status);
+}
+
+/// Both copies, so that losing either never brings back an old state; in turn, so that one is
+/// always whole.
+void Session::write_status(const HeaderPair& headers, Status status) {
+  ++status.generation;
+  const HeaderPage page = with_status(headers.current(), status);
+  for (const std::uint64_t offset : {headers.spare_extent().offset, headers.newest * page_bytes}) {
+    image_.file().write(offset, page);
+    sync_part({offset, page_bytes});
+  }
+}
+
+void Session::claim(std::span<const std::uint64_t> pages) {
+  const std::scoped_lock guard(claim_mutex_);
+  std::vector<std::uint64_t> units;
+  std::vector<std::uint64_t> chunks;
+  for (const std::uint64_t page : pages) {
+    if (!is_claimed(page)) units.push_back(page >> claim_shift_);
+    if (!marked_.test(page / chunk_pages)) chunks.push_back(page / chunk_pages);
+  }
+  sort_unique(units);
+  sort_unique(chunks);
+  if (!chunks.empty()) mark(chunks);
+  if (image_.traits().sparse) allocate_pages(image_, units);
+  for (const std::uint64_t unit : units) claimed_.set(unit);
+}
+
+void Session::mark(const std::vector<std::uint64_t>& chunks) {
+  const Geometry& geometry = image_.geometry();
+  // Once marked, a chunk gets new checksums whatever it holds, so old damage must be found now.
+  Scanner scanner(image_);
+  Chunk copy;
+  for (const std::uint64_t chunk : chunks) {
+    if (pager_.is_dense()) image_.mapping().populate(geometry.of_chunk(chunk));
+    scanner.read(chunk, copy);
+    // Space was reserved when the file was made, but a copy of it may have holes.
+    if (!image_.traits().sparse) image_.file().allocate(geometry.of_chunk(chunk));
+  }
+  for (const std::uint64_t chunk : chunks) std::atomic_ref(image_.marks()[chunk]).store(dirty_mark);
+  // Even if another writer set the marks: it may not have synced them yet.
+  sync_part({geometry.marks.offset + chunks.front(), chunks.back() - chunks.front() + 1});
+  for (const std::uint64_t chunk : chunks) marked_.set(chunk);
+}
+
+void Session::sync() {
+  if (!image_.traits().rising) return sync_all();
+  const std::scoped_lock guard(gate_mutex_);
+  const Gate gate(locks_, timeout_);
+  raise_floors();
+}
+
+/// Records what the dirty pages hold now, so that a later loss shows as a fall in their bit counts.
+void Session::raise_floors() {
+  const std::vector<std::uint64_t> chunks = marked_chunks(image_);
+  Scanner scanner(image_);
+  Chunk copy;
+  std::vector<ChunkEntries> counted;
+  std::size_t done = 0;
+  do {
+    const auto round =
+        std::span(chunks).subspan(done, std::min(chunks_per_round, chunks.size() - done));
+    counted.clear();
+    for (const std::uint64_t chunk : round) {
+      scanner.read(chunk, copy);
+      counted.push_back(scanner.entries());
+    }
+    // An entry must never reach the disk ahead of the bits that it counts.
+    sync_all();
+    for (std::size_t i = 0; i < round.size(); ++i) record(image_, round[i], counted[i]);
+    done += round.size();
+  } while (done < chunks.size());
+}
+
+bool Session::leave() {
+  const Gate gate(locks_, timeout_);
+  // Dropped before the gate, or the next to leave would not know that it is the last.
+  locks_.unlock(writer_byte);
+  if (gate.others_are_writing()) return false;
+  seal();
+  return true;
+}
+
+void Session::seal() {
+  sync_all();
+  Scanner scanner(image_);
+  Chunk copy;
+  for (const std::uint64_t chunk : marked_chunks(image_)) {
+    scanner.read(chunk, copy);
+    record(image_, chunk, scanner.entries());
+  }
+  sync_all();
+
+  const HeaderPair headers = image_.headers();
+  Status status = headers.status();
+  status.open = false;
+  status.content = content_checksum(image_.sums());
+  write_status(headers, status);
+}
+
+void Session::sync_all() {
+  durably([&] { image_.file().sync(); });
+}
+
+void Session::sync_part(os::Extent extent) {
+  durably([&] { image_.mapping().sync(extent); });
+}
+
+/// The kernel reports a lost write once and then calls the page clean, so a second try that
+/// succeeds proves nothing.
+template <class Sync>
+void Session::durably(Sync sync) {
+  if (sync_failed_) {
+    throw Error(Errc::io, image_.path(), "an earlier sync failed, so keys may be lost");
+  }
+  try {
+    sync();
+  } catch (const Error&) {
+    sync_failed_ = true;
+    throw;
+  }
+}
+
+}  // namespace bitsieve::store
