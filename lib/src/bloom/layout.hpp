@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "bitsieve/shape.hpp"
+#include "kind/sieve.hpp"
+#include "spool/spool.hpp"
+#include "store/draft.hpp"
+#include "store/store.hpp"
+
+namespace bitsieve::bloom {
+
+/// Sets the bits of a filter that nobody else can see yet.
+class Filler {
+ public:
+  virtual ~Filler() = default;
+
+  /// Threads may call it at once.
+  virtual void set(std::span<const Key> keys, std::uint64_t* payload) = 0;
+  /// Fills the draft without needing it to fit in memory.
+  virtual void write(const Spool& digests, store::Draft& draft) const = 0;
+};
+
+/// All that the rest of the Bloom filter knows of a layout. Each layout's file defines one.
+struct LayoutRules {
+  /// Given the capacity, the rate, and any bits or hashes that the shape named, chooses the rest.
+  /// The hash must not depend on the capacity, which a build may learn only after hashing.
+  void (*size)(Parameters& parameters);
+  bool (*is_valid)(const Parameters& parameters);
+  /// The false-positive rate with this many distinct keys.
+  double (*rate)(const Parameters& parameters, double keys);
+  std::unique_ptr<Sieve> (*open)(std::unique_ptr<store::Store> store);
+  std::unique_ptr<Filler> (*filler)(const Parameters& parameters);
+};
+
+extern const LayoutRules paged_rules;
+extern const LayoutRules classic_rules;
+
+/// Throws `Errc::invalid_argument` for a layout that is not a Bloom filter's.
+[[nodiscard]] const LayoutRules& rules_of(Layout layout);
+
+}  // namespace bitsieve::bloom

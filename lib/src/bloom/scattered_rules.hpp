@@ -1,0 +1,27 @@
+#pragma once
+
+#include "bloom/filler.hpp"
+#include "bloom/filter.hpp"
+#include "bloom/rates.hpp"
+
+namespace bitsieve::bloom {
+
+/// The rules of a scattered layout, from the little that is its own.
+template <class Rule>
+constexpr LayoutRules scattered_rules(void (*size)(Parameters&),
+                                      bool (*is_valid)(const Parameters&)) {
+  return {.size = size,
+          .is_valid = is_valid,
+          .rate =
+              [](const Parameters& parameters, double keys) {
+                return classic_rate({parameters.bits, parameters.hashes}, keys);
+              },
+          .open = [](std::unique_ptr<store::Store> store) -> std::unique_ptr<Sieve> {
+            return std::make_unique<Filter<Scattered<Rule>>>(std::move(store));
+          },
+          .filler = [](const Parameters& parameters) -> std::unique_ptr<Filler> {
+            return std::make_unique<FillerOf<Scattered<Rule>>>(parameters);
+          }};
+}
+
+}  // namespace bitsieve::bloom

@@ -1,0 +1,128 @@
+#include "spool/spool.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+namespace bitsieve {
+namespace {
+
+constexpr int bucket_bits = 8;
+constexpr std::size_t first_block_items = 8192;  // 32 MiB over all buckets.
+constexpr std::size_t split_block_items = 1024;  // Splits can nest, so they get less.
+constexpr std::size_t most_sorted_items = std::size_t{4} << 20;
+constexpr int most_bin_bits = 16;
+
+}  // namespace
+
+void Spool::Bounds::widen(std::span<const Item> items) {
+  for (const Item& item : items) {
+    lowest = std::min(lowest, item.high);
+    highest = std::max(highest, item.high);
+  }
+}
+
+int Spool::Bounds::shift_for(int bits) const {
+  return std::max(0, static_cast<int>(std::bit_width(highest - lowest)) - bits);
+}
+
+/// One counting pass leaves bins of a few items each, as hashes are evenly spread.
+void Spool::Workspace::sort_unique(Bounds bounds) {
+  const int bits = std::clamp(static_cast<int>(std::bit_width(items.size())), 1, most_bin_bits);
+  const int shift = bounds.shift_for(bits);
+  const auto bin = [&](const Item& item) { return (item.high - bounds.lowest) >> shift; };
+
+  starts.assign((std::size_t{1} << bits) + 1, 0);
+  for (const Item& item : items) ++starts[bin(item)];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  sorted.resize(items.size());
+  for (const Item& item : items) sorted[--starts[bin(item)]] = item;
+  for (std::size_t i = 0; i + 1 < starts.size(); ++i) {
+    if (starts[i + 1] - starts[i] > 1) {
+      std::sort(sorted.begin() + starts[i], sorted.begin() + starts[i + 1]);
+    }
+  }
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  items.swap(sorted);
+}
+
+Spool::Spool(std::filesystem::path neighbour, std::uint64_t highest)
+    : Spool(std::move(neighbour), {0, highest}, first_block_items) {}
+
+Spool::Spool(std::filesystem::path neighbour, Bounds bounds, std::size_t block_items)
+    : neighbour_(std::move(neighbour)),
+      lowest_(bounds.lowest),
+      shift_(bounds.shift_for(bucket_bits)),
+      block_items_(block_items),
+      buckets_(std::size_t{1} << bucket_bits) {}
+
+void Spool::add(std::span<const Item> items) {
+  const std::scoped_lock guard(mutex_);
+  for (const Item& item : items) {
+    Bucket& bucket = buckets_[(item.high - lowest_) >> shift_];
+    if (bucket.pending.size() == block_items_) spill(bucket);
+    bucket.pending.push_back(item);
+  }
+}
+
+void Spool::spill(Bucket& bucket) {
+  if (!file_) file_.emplace(neighbour_);
+  const auto bytes = std::as_bytes(std::span(bucket.pending));
+  file_->file().resize(file_bytes_ + bytes.size());
+  file_->file().write(file_bytes_, bytes);
+  bucket.blocks.push_back(file_bytes_);
+  file_bytes_ += bytes.size();
+  bucket.spilled.widen(bucket.pending);
+  bucket.pending.clear();
+}
+
+void Spool::for_each_block(const Bucket& bucket, const Visit& visit) const {
+  std::vector<Item> block(bucket.blocks.empty() ? 0 : block_items_);
+  for (const std::uint64_t offset : bucket.blocks) {
+    file_->file().read(offset, std::as_writable_bytes(std::span(block)));
+    visit(block);
+  }
+  visit(bucket.pending);
+}
+
+void Spool::for_each_sorted(const Visit& visit) const {
+  Workspace workspace;
+  visit_sorted(visit, workspace);
+}
+
+std::uint64_t Spool::count_distinct() const {
+  std::uint64_t count = 0;
+  for_each_sorted([&](std::span<const Item> run) { count += run.size(); });
+  return count;
+}
+
+void Spool::visit_sorted(const Visit& visit, Workspace& workspace) const {
+  for (const Bucket& bucket : buckets_) {
+    if (!bucket.pending.empty()) visit_sorted(bucket, visit, workspace);
+  }
+}
+
+void Spool::visit_sorted(const Bucket& bucket, const Visit& visit, Workspace& workspace) const {
+  Bounds bounds = bucket.spilled;
+  bounds.widen(bucket.pending);
+  const std::size_t size = bucket.blocks.size() * block_items_ + bucket.pending.size();
+  if (size > most_sorted_items && bounds.lowest < bounds.highest) {
+    Spool parts(neighbour_, bounds, split_block_items);
+    for_each_block(bucket, [&](std::span<const Item> block) { parts.add(block); });
+    return parts.visit_sorted(visit, workspace);
+  }
+
+  std::vector<Item>& items = workspace.items;
+  items.clear();
+  items.reserve(std::min(size, most_sorted_items));
+  for_each_block(bucket, [&](std::span<const Item> block) {
+    // Only repeats of one `high` overflow, and no split could part those.
+    if (items.size() + block.size() > most_sorted_items) workspace.sort_unique(bounds);
+    items.insert(items.end(), block.begin(), block.end());
+  });
+  workspace.sort_unique(bounds);
+  visit(items);
+}
+
+}  // namespace bitsieve

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "keys/digest.hpp"
+#include "os/staged_file.hpp"
+
+namespace bitsieve {
+
+/// Sorts any number of digests, or other pairs of words, in under 200 MB of memory. Past two
+/// million, it keeps them in a nameless file, at 16 bytes each.
+class Spool {
+ public:
+  using Item = keys::Digest;
+  using Visit = std::function<void(std::span<const Item>)>;
+
+  /// Its file goes beside `neighbour`, since /tmp is often memory. No `high` is above `highest`.
+  explicit Spool(std::filesystem::path neighbour, std::uint64_t highest = UINT64_MAX);
+
+  /// Threads may add at once.
+  void add(std::span<const Item> items);
+
+  /// Visits the distinct items in ascending order, a run at a time. May be called again.
+  void for_each_sorted(const Visit& visit) const;
+  [[nodiscard]] std::uint64_t count_distinct() const;
+
+ private:
+  /// The values of `high` that a part covers.
+  struct Bounds {
+    std::uint64_t lowest = UINT64_MAX;
+    std::uint64_t highest = 0;
+
+    void widen(std::span<const Item> items);
+    /// Shifts `high - lowest` down to at most this many bits.
+    [[nodiscard]] int shift_for(int bits) const;
+  };
+
+  struct Bucket {
+    std::vector<Item> pending;
+    std::vector<std::uint64_t> blocks;  ///< Offsets in the file.
+    Bounds spilled;
+  };
+
+  /// The memory for sorting one bucket, which the parts of a split bucket share.
+  struct Workspace {
+    std::vector<Item> items;
+    std::vector<Item> sorted;
+    std::vector<std::uint32_t> starts;
+
+    void sort_unique(Bounds bounds);
+  };
+
+  Spool(std::filesystem::path neighbour, Bounds bounds, std::size_t block_items);
+
+  void spill(Bucket& bucket);
+  void for_each_block(const Bucket& bucket, const Visit& visit) const;
+  void visit_sorted(const Visit& visit, Workspace& workspace) const;
+  void visit_sorted(const Bucket& bucket, const Visit& visit, Workspace& workspace) const;
+
+  std::filesystem::path neighbour_;
+  std::uint64_t lowest_;
+  int shift_;
+  std::size_t block_items_;
+  std::vector<Bucket> buckets_;
+  std::optional<os::StagedFile> file_;
+  std::uint64_t file_bytes_ = 0;
+  std::mutex mutex_;
+};
+
+}  // namespace bitsieve
