@@ -1,0 +1,83 @@
+#include "api/batch_call.hpp"
+#include "api/kinds.hpp"
+#include "api/shapes.hpp"
+#include "bitmap/bitmap.hpp"
+#include "bitmap/queries.hpp"
+#include "bitsieve/bitmap.hpp"
+
+namespace bitsieve {
+namespace {
+
+using bitmap::Change;
+
+/// These handles open nothing else.
+bitmap::Bitmap& as_bitmap(Sieve& sieve) { return static_cast<bitmap::Bitmap&>(sieve); }
+
+const store::Store& store_of(Sieve& sieve) { return as_bitmap(sieve).store(); }
+
+}  // namespace
+
+template <class Handle>
+std::uint64_t BitmapQueries<Handle>::count(std::uint64_t first, std::uint64_t last) const {
+  return bitmap::count(store_of(this->sieve()), first, last);
+}
+
+template <class Handle>
+std::optional<std::uint64_t> BitmapQueries<Handle>::largest() const {
+  return bitmap::largest(store_of(this->sieve()));
+}
+
+template <class Handle>
+std::optional<std::uint64_t> BitmapQueries<Handle>::next_set(std::uint64_t from) const {
+  std::uint64_t value = 0;
+  return list(from, {&value, 1}).empty() ? std::nullopt : std::optional(value);
+}
+
+template <class Handle>
+std::optional<std::uint64_t> BitmapQueries<Handle>::next_clear(std::uint64_t from) const {
+  return bitmap::next_clear(store_of(this->sieve()), from);
+}
+
+template <class Handle>
+std::span<std::uint64_t> BitmapQueries<Handle>::list(std::uint64_t from,
+                                                     std::span<std::uint64_t> room) const {
+  return room.first(bitmap::list(store_of(this->sieve()), from, room));
+}
+
+template class BitmapQueries<Reader>;
+template class BitmapQueries<Writer>;
+
+BitmapReader BitmapReader::open(const std::filesystem::path& path, const OpenOptions& options) {
+  return BitmapReader(api::open_to_read(path, options, {.kind = Kind::bitmap}));
+}
+
+BitmapWriter BitmapWriter::open(const std::filesystem::path& path, const OpenOptions& options) {
+  return BitmapWriter(api::open_to_write(path, options, {.kind = Kind::bitmap}));
+}
+
+BitmapWriter BitmapWriter::open_or_create(const std::filesystem::path& path, const Shape& shape,
+                                          const OpenOptions& options) {
+  return BitmapWriter(api::open_or_create(path, api::of_kind(Kind::bitmap, shape), options));
+}
+
+bool BitmapWriter::clear(Key value) { return as_bitmap(sieve()).change(Change::clear, value); }
+
+void BitmapWriter::set_range(std::uint64_t first, std::uint64_t last) {
+  as_bitmap(sieve()).change_range(Change::set, {first, last});
+}
+
+void BitmapWriter::clear_range(std::uint64_t first, std::uint64_t last) {
+  as_bitmap(sieve()).change_range(Change::clear, {first, last});
+}
+
+void BitmapWriter::clear_batch(std::span<const Key> batch, Answers was_set, std::size_t first) {
+  api::call_batch(first, [&] {
+    as_bitmap(sieve()).change_each(Change::clear, batch, api::room_for(batch, was_set, first));
+  });
+}
+
+void BitmapWriter::clear_batch(std::span<const Key> batch, std::size_t first) {
+  api::call_batch(first, [&] { as_bitmap(sieve()).change_all(Change::clear, batch); });
+}
+
+}  // namespace bitsieve

@@ -1,0 +1,82 @@
+#include "bitsieve/builder.hpp"
+
+#include <atomic>
+#include <string>
+
+#include "api/batch_call.hpp"
+#include "api/kinds.hpp"
+#include "api/shapes.hpp"
+
+namespace bitsieve {
+namespace {
+
+std::unique_ptr<Assembly> assemble(store::Destination& destination, const Shape& shape) {
+  api::require_sensible(shape);
+  const std::optional<Parameters> fixed = api::fixed_by_like(shape);
+  const Kind kind = fixed ? fixed->kind : shape.kind.value_or(Kind::bloom);
+  return api::rules_of(kind).assemble(destination, shape, fixed);
+}
+
+[[noreturn]] void throw_ended() { throw Error(Errc::closed, {}, "the builder has ended"); }
+
+}  // namespace
+
+struct Builder::Work {
+  Work(const std::filesystem::path& path, const Shape& shape, const BuildOptions& build_options)
+      : options(build_options),
+        destination(path, options.replace),
+        assembly(assemble(destination, shape)) {}
+
+  void require_enough_keys() const {
+    const std::filesystem::path& path = destination.path();
+    if (keys < options.min_keys) {
+      throw Error(Errc::too_few_keys, path,
+                  "the input has " + std::to_string(keys) + " keys, fewer than the " +
+                      std::to_string(options.min_keys) + " required");
+    }
+    if (keys == 0 && options.replace != Replace::anything && os::identity_at(path)) {
+      throw Error(Errc::too_few_keys, path, "the input has no keys, so the file is left as it was");
+    }
+  }
+
+  BuildOptions options;
+  store::Destination destination;
+  std::unique_ptr<Assembly> assembly;
+  std::atomic<std::uint64_t> keys = 0;
+  /// Keys of a call that failed may be missing, and a file without them must never be published.
+  std::atomic<bool> failed = false;
+};
+
+Builder::Builder(const std::filesystem::path& path, const Shape& shape, const BuildOptions& options)
+    : work_(std::make_unique<Work>(path, shape, options)) {}
+
+Builder::Builder(Builder&& other) noexcept = default;
+Builder& Builder::operator=(Builder&& other) noexcept = default;
+Builder::~Builder() = default;
+
+void Builder::add_batch(std::span<const Key> batch, std::size_t first) {
+  if (!work_) throw_ended();
+  api::call_batch(first, [&] {
+    try {
+      work_->assembly->add(batch);
+      work_->keys += batch.size();
+    } catch (const Error& error) {
+      work_->keys += error.key_index();
+      if (error.code() != Errc::bad_key) work_->failed = true;
+      throw;
+    }
+  });
+}
+
+Info Builder::commit() {
+  const std::unique_ptr<Work> work = std::move(work_);
+  if (!work) throw_ended();
+  if (work->failed) {
+    throw Error(Errc::io, work->destination.path(), "an earlier add failed, so keys are missing");
+  }
+  work->require_enough_keys();
+  work->assembly->commit();
+  return info(work->destination.path());
+}
+
+}  // namespace bitsieve

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "api/kinds.hpp"
+#include "api/operands.hpp"
+#include "bitsieve/files.hpp"
+#include "store/digest.hpp"
+#include "store/parallel.hpp"
+
+namespace bitsieve {
+namespace {
+
+struct Censuses {
+  store::Census a;
+  store::Census b;
+  store::Census either;
+};
+
+/// Counts the bits of two files and of their union. For one thread.
+class Tally {
+ public:
+  explicit Tally(const api::Operands& operands)
+      : operands_(operands), scanners_{store::Scanner(operands[0]), store::Scanner(operands[1])} {}
+
+  Censuses count(std::uint64_t index) {
+    Censuses counted{.a = read(0, index), .b = read(1, index), .either = {}};
+    store::Chunk& either = chunks_[0];
+    api::apply(Operation::unite, either, chunks_[1]);
+    store::for_each_run(either.used(), [&](std::size_t first, std::size_t count) {
+      for (const store::Page& page : either.pages(first, count)) {
+        counted.either.add_page(store::count_bits(page));
+      }
+    });
+    return counted;
+  }
+
+ private:
+  store::Census read(std::size_t side, std::uint64_t index) {
+    store::Chunk& chunk = chunks_.at(side);
+    chunk.reset(index);
+    if (index < operands_[side].geometry().chunks) scanners_.at(side).read(index, chunk);
+    store::Census census;
+    if (chunk.used().none()) return census;
+    for (const store::Entry entry : scanners_.at(side).entries()) {
+      census.add_page(store::bits_in(entry));
+    }
+    return census;
+  }
+
+  const api::Operands& operands_;
+  std::array<store::Scanner, 2> scanners_;
+  std::array<store::Chunk, 2> chunks_;
+};
+
+}  // namespace
+
+Comparison compare(const std::filesystem::path& a, const std::filesystem::path& b,
+                   const ScanOptions& scan) {
+  const api::Operands operands({a, b}, /*accept_abandoned=*/true);
+  Censuses totals;
+  std::mutex mutex;
+  store::for_each_chunk(operands.chunks(), scan, [&] {
+    return [&, tally = std::make_shared<Tally>(operands)](std::uint64_t index) {
+      const Censuses counted = tally->count(index);
+      if (counted.either.set_bits == 0) return;
+      const std::scoped_lock guard(mutex);
+      totals.a += counted.a;
+      totals.b += counted.b;
+      totals.either += counted.either;
+    };
+  });
+
+  const Parameters& parameters = operands.parameters();
+  const auto keys_in = [&](const store::Census& census) {
+    return api::rules_of(parameters.kind).estimate(parameters, census).count;
+  };
+  Comparison result{
+      .a = keys_in(totals.a), .b = keys_in(totals.b), .in_either = keys_in(totals.either)};
+  if (!result.a || !result.b || !result.in_either) return result;
+  // Estimates err, so they are held to what sets allow.
+  const std::uint64_t sum = *result.a + *result.b;
+  const std::uint64_t either = std::clamp(*result.in_either, std::max(*result.a, *result.b), sum);
+  result.in_either = either;
+  result.in_both = sum - either;
+  result.jaccard =
+      either == 0 ? 1 : static_cast<double>(sum - either) / static_cast<double>(either);
+  return result;
+}
+
+}  // namespace bitsieve

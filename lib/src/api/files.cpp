@@ -1,0 +1,42 @@
+// verify, seal and copy.
+
+#include "bitsieve/files.hpp"
+
+#include "api/kinds.hpp"
+#include "store/copy.hpp"
+#include "store/verify.hpp"
+
+namespace bitsieve {
+
+Verification verify(const std::filesystem::path& path, const ScanOptions& scan) {
+  std::unique_ptr<store::Store> store;
+  try {
+    store = api::open_to_scan(path);
+  } catch (const Error& error) {
+    if (error.code() != Errc::damaged && error.code() != Errc::truncated) throw;
+    return store::describe_wreck(path);
+  }
+  return store::verify(store->image(), scan);
+}
+
+bool seal(const std::filesystem::path& path, const OpenOptions& options) {
+  // Looks read-only first, since a sealed file may not be ours to write.
+  const State state = api::open_store(path, os::Mode::read)->image().health().state;
+  if (state == State::sealed) return false;
+  if (state == State::abandoned) {
+    const auto store = api::open_store(path, os::Mode::write, options);
+    std::ignore = store->session();
+    if (store->close()) return true;
+  }
+  throw Error(Errc::busy, path, "has live writers; the last of them to close will seal it");
+}
+
+Copied copy(const std::filesystem::path& source, const std::filesystem::path& destination,
+            const CopyOptions& options) {
+  store::Destination target(destination, options.replace);
+  target.hold_if_same_as(source);
+  const std::uint64_t salvaged = store::copy(api::open_to_scan(source)->image(), target, options);
+  return {info(destination), salvaged};
+}
+
+}  // namespace bitsieve

@@ -1,0 +1,110 @@
+#include "api/follower.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "api/kinds.hpp"
+#include "store/verify.hpp"
+
+namespace bitsieve::api {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr auto look_every = std::chrono::milliseconds(200);
+
+/// Tells a file that was refused from a later one, even if that reuses its inode.
+struct Version {
+  os::Identity identity;
+  std::filesystem::file_time_type modified;
+
+  bool operator==(const Version&) const = default;
+};
+
+/// Has no thread of its own, so that it survives a fork: a lookup looks at the path when it is due.
+/// That one lookup waits while a replacement is verified; the others go on in the old file.
+class Follower final : public Sieve {
+ public:
+  Follower(const std::filesystem::path& path, const OpenOptions& options,
+           std::function<void(const Error&)> on_refusal)
+      : options_(options), on_refusal_(std::move(on_refusal)) {
+    move_to(open_store(path, os::Mode::read, options));
+    path_ = std::filesystem::absolute(path);
+  }
+
+  [[nodiscard]] bool may_contain(Key key) const override { return current()->may_contain(key); }
+  void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const override {
+    current()->may_contain_each(keys, answers);
+  }
+  [[nodiscard]] Parameters parameters() const override { return current()->parameters(); }
+  [[nodiscard]] Info info(Counting counting) const override { return current()->info(counting); }
+
+ private:
+  /// The caller's share keeps the old file mapped until its lookup ends.
+  std::shared_ptr<const Sieve> current() const {
+    if (Clock::now() >= next_look_.load()) {
+      if (const std::unique_lock looking(look_mutex_, std::try_to_lock); looking) look();
+    }
+    const std::scoped_lock guard(current_mutex_);
+    return current_;
+  }
+
+  void look() const {
+    std::optional<Version> version;
+    try {
+      const std::optional<os::Identity> identity = os::identity_at(path_);
+      std::error_code vanished;
+      if (identity && identity != identity_) {
+        version = Version{*identity, std::filesystem::last_write_time(path_, vanished)};
+        if (version != refused_) move_to(open_verified());
+      }
+    } catch (const Error& error) {
+      // A failing system call, such as one out of descriptors, says nothing about the file.
+      if (error.error_number() == 0) refused_ = version;
+      if (std::exchange(last_reported_, version) != version && on_refusal_) on_refusal_(error);
+    }
+    next_look_ = Clock::now() + look_every;
+  }
+
+  std::unique_ptr<store::Store> open_verified() const {
+    auto store = open_store(path_, os::Mode::read, options_);
+    const Verification verification = store::verify(store->image(), {});
+    if (!verification.damage.empty()) {
+      const Damage& first = verification.damage.front();
+      store::throw_damage(store->image(), {first.offset, first.length}, first.what.c_str());
+    }
+    return store;
+  }
+
+  void move_to(std::unique_ptr<store::Store> store) const {
+    identity_ = store->image().file().identity();
+    std::shared_ptr<const Sieve> sieve = sieve_of(std::move(store));
+    const std::scoped_lock guard(current_mutex_);
+    current_.swap(sieve);
+  }
+
+  std::filesystem::path path_;
+  OpenOptions options_;
+  std::function<void(const Error&)> on_refusal_;
+
+  mutable std::mutex current_mutex_;
+  mutable std::shared_ptr<const Sieve> current_;
+  mutable std::atomic<Clock::time_point> next_look_{Clock::now() + look_every};
+
+  mutable std::mutex look_mutex_;
+  mutable os::Identity identity_;
+  mutable std::optional<Version> refused_;
+  mutable std::optional<Version> last_reported_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sieve> follow(const std::filesystem::path& path, const OpenOptions& options,
+                              std::function<void(const Error&)> on_refusal) {
+  return std::make_unique<Follower>(path, options, std::move(on_refusal));
+}
+
+}  // namespace bitsieve::api

@@ -1,0 +1,109 @@
+#include "api/kinds.hpp"
+
+#include <string>
+
+#include "api/shapes.hpp"
+#include "bitmap/bitmap.hpp"
+#include "bitsieve/writer.hpp"
+#include "bloom/bloom.hpp"
+#include "store/draft.hpp"
+
+namespace bitsieve {
+namespace api {
+
+const KindRules& rules_of(Kind kind) {
+  switch (kind) {
+    case Kind::bloom:
+      return bloom::rules;
+    case Kind::bitmap:
+      return bitmap::rules;
+    default:
+      throw Error(Errc::unsupported, {}, "this release cannot use that kind of file");
+  }
+}
+
+std::unique_ptr<store::Store> open_store(const std::filesystem::path& path, os::Mode mode,
+                                         const OpenOptions& options) {
+  auto store = std::make_unique<store::Store>(path, mode, options);
+  const Parameters& parameters = store->parameters();
+  const KindRules& rules = rules_of(parameters.kind);
+  if (store->image().traits() != rules.traits || !rules.is_valid(parameters)) {
+    throw Error(Errc::damaged, path,
+                "the header's fields do not fit together for a file of kind " +
+                    std::string(name_of(parameters.kind)));
+  }
+  return store;
+}
+
+std::unique_ptr<store::Store> open_to_scan(const std::filesystem::path& path) {
+  auto store = open_store(path, os::Mode::read);
+  store->image().file().set_read_ahead(!store->image().traits().sparse);
+  return store;
+}
+
+std::unique_ptr<Sieve> sieve_of(std::unique_ptr<store::Store> store) {
+  const KindRules& rules = rules_of(store->parameters().kind);
+  return rules.open(std::move(store));
+}
+
+std::unique_ptr<Sieve> open_to_read(const std::filesystem::path& path, const OpenOptions& options,
+                                    const Shape& expected) {
+  auto store = open_store(path, os::Mode::read, options);
+  require_match(expected, store->parameters(), path);
+  return sieve_of(std::move(store));
+}
+
+std::unique_ptr<Sieve> open_to_write(const std::filesystem::path& path, const OpenOptions& options,
+                                     const Shape& expected) {
+  for (;;) {
+    auto store = open_store(path, os::Mode::write, options);
+    require_match(expected, store->parameters(), path);
+    require_changeable(store->image(), "added to");
+    try {
+      std::ignore = store->session();
+    } catch (const store::Replaced&) {
+      continue;
+    }
+    return sieve_of(std::move(store));
+  }
+}
+
+std::unique_ptr<Sieve> open_or_create(const std::filesystem::path& path, const Shape& shape,
+                                      const OpenOptions& options) {
+  try {
+    if (!os::identity_at(path)) create(path, shape);
+  } catch (const Error& error) {
+    // Another process won the race, and its file is as good as ours.
+    if (error.code() != Errc::exists) throw;
+  }
+  return open_to_write(path, options, shape);
+}
+
+void require_changeable(const store::Image& image, std::string_view action) {
+  const Kind kind = image.parameters().kind;
+  if (rules_of(kind).is_built_once()) {
+    throw Error(Errc::unsupported, image.path(),
+                "a " + std::string(name_of(kind)) + " filter cannot be " + std::string(action) +
+                    ": it is computed from all of its keys at once");
+  }
+}
+
+}  // namespace api
+
+void create(const std::filesystem::path& path, const Shape& shape, Replace replace) {
+  const Plan planned = plan(shape);
+  const KindRules& rules = api::rules_of(planned.kind);
+  if (rules.is_built_once()) {
+    throw Error(Errc::unsupported, path,
+                "a " + std::string(name_of(planned.kind)) +
+                    " filter is built from its keys, and cannot be created empty");
+  }
+  store::Destination destination(path, replace);
+  store::Draft(destination, planned, rules.traits).commit();
+}
+
+Info info(const std::filesystem::path& path, Counting counting) {
+  return api::open_to_read(path, {.access = Access::random})->info(counting);
+}
+
+}  // namespace bitsieve

@@ -1,0 +1,94 @@
+#include <atomic>
+#include <string>
+
+#include "api/kinds.hpp"
+#include "api/operands.hpp"
+#include "api/shapes.hpp"
+#include "bitmap/queries.hpp"
+#include "bitsieve/files.hpp"
+#include "store/draft.hpp"
+#include "store/parallel.hpp"
+
+namespace bitsieve {
+namespace {
+
+template <class Use>
+void for_each_combined(const api::Operands& operands, const MergeOptions& options, Use use) {
+  store::for_each_chunk(operands.chunks(), options.scan, [&] {
+    return [&, combiner = std::make_shared<api::Combiner>(operands, options.operation)](
+               std::uint64_t index) { use(combiner->combine(index)); };
+  });
+}
+
+/// Only a bitmap can be larger than its target, and that is fine if its values are not.
+void require_room(const std::filesystem::path& input, const store::Image& target) {
+  const auto source = api::open_store(input, os::Mode::read);
+  const std::uint64_t bits = target.geometry().bits;
+  std::uint64_t beyond = 0;
+  if (bitmap::list(*source, bits, {&beyond, 1}) != 0) {
+    throw Error(Errc::mismatch, input,
+                "holds " + std::to_string(beyond) + ", but " + target.path().string() +
+                    " has only " + std::to_string(bits) + " bits");
+  }
+}
+
+/// Sets the chunk's bits beside other writers.
+void add_chunk(store::Store& target, const store::Chunk& chunk) {
+  std::vector<std::uint64_t> pages;
+  store::for_each_run(chunk.used(), [&](std::size_t first, std::size_t count) {
+    for (std::size_t i = first; i < first + count; ++i) pages.push_back(chunk.first_page() + i);
+  });
+  // A writer of the input may have gone past the target's end since that was checked.
+  std::erase_if(pages, [&](std::uint64_t page) { return page >= target.image().geometry().pages; });
+  if (pages.empty()) return;
+  target.session().claim(pages);
+  for (const std::uint64_t page : pages) {
+    std::uint64_t* word = target.image().payload() + page * store::page_words;
+    for (const std::uint64_t bits : chunk.page(page % store::chunk_pages).words) {
+      const std::atomic_ref shared(*word++);
+      if ((bits & ~shared.load()) != 0) shared.fetch_or(bits);
+    }
+  }
+}
+
+}  // namespace
+
+Info merge(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output,
+           const MergeOptions& options) {
+  const api::Operands operands(inputs, options.accept_abandoned);
+  const bool clears_bits =
+      options.operation == Operation::subtract || options.operation == Operation::exclusive_or;
+  if (clears_bits && operands[0].traits().rising) {
+    throw Error(Errc::unsupported, inputs.front(),
+                "only bitmaps can be subtracted or xored: a Bloom filter's keys share bits, so "
+                "clearing any would lose other keys");
+  }
+  store::Destination destination(output, options.replace);
+  for (const std::filesystem::path& input : inputs) destination.hold_if_same_as(input);
+  store::Draft draft(destination, operands.parameters(), operands[0].traits());
+  for_each_combined(operands, options, [&](store::Chunk& chunk) { draft.put(chunk); });
+  draft.commit();
+  return info(output);
+}
+
+Info merge_into(const std::vector<std::filesystem::path>& inputs,
+                const std::filesystem::path& target, const MergeOptions& options) {
+  if (options.operation != Operation::unite) {
+    throw Error(Errc::invalid_argument, target, "only a union can go into a file in place");
+  }
+  const api::Operands operands(inputs, options.accept_abandoned);
+  const auto store = api::open_store(target, os::Mode::write);
+  api::require_mergeable(store->parameters(), target, operands.parameters(), inputs.front());
+  for (const std::filesystem::path& input : inputs) require_room(input, store->image());
+  // A dry run, since bits cannot be taken back.
+  for_each_combined(operands, options, [](const store::Chunk& /*checked*/) {});
+
+  store::Session& session = store->session();
+  for_each_combined(operands, options,
+                    [&](const store::Chunk& chunk) { add_chunk(*store, chunk); });
+  session.sync();
+  store->close();
+  return info(target);
+}
+
+}  // namespace bitsieve

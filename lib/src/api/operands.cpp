@@ -1,0 +1,75 @@
+#include "api/operands.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "api/kinds.hpp"
+#include "api/shapes.hpp"
+
+namespace bitsieve::api {
+namespace {
+
+template <class Combine>
+void combine_pages(store::Chunk& result, const store::Chunk& operand, store::PageSet pages,
+                   Combine combine) {
+  store::for_each_run(pages, [&](std::size_t first, std::size_t count) {
+    for (std::size_t i = first; i < first + count; ++i) {
+      std::uint64_t* __restrict const words = result.edit(i).words.data();
+      const std::uint64_t* __restrict const others = operand.page(i).words.data();
+      for (std::size_t w = 0; w < store::page_words; ++w) words[w] = combine(words[w], others[w]);
+    }
+  });
+}
+
+}  // namespace
+
+Operands::Operands(const std::vector<std::filesystem::path>& paths, bool accept_abandoned) {
+  if (paths.empty()) throw Error(Errc::invalid_argument, {}, "there are no files to merge");
+  for (const std::filesystem::path& path : paths) {
+    const store::Image& image = stores_.emplace_back(open_to_scan(path))->image();
+    const Parameters& parameters = image.parameters();
+    if (stores_.size() == 1) parameters_ = parameters;
+    require_mergeable(parameters_, paths.front(), parameters, path);
+    require_changeable(image, "merged or compared");
+    if (!accept_abandoned && image.health().state == State::abandoned) {
+      throw Error(Errc::abandoned, path, "was abandoned by its writers, so it may be incomplete");
+    }
+    image.require_sound_sums();
+    parameters_.bits = std::max(parameters_.bits, parameters.bits);
+    std::erase_if(parameters_.labels, [&](const auto& label) {
+      return std::ranges::find(parameters.labels, label) == parameters.labels.end();
+    });
+  }
+}
+
+Combiner::Combiner(const Operands& operands, Operation operation)
+    : operands_(operands), operation_(operation) {
+  scanners_.reserve(operands.size());
+  for (std::size_t i = 0; i < operands.size(); ++i) scanners_.emplace_back(operands[i]);
+}
+
+store::Chunk& Combiner::combine(std::uint64_t index) {
+  for (std::size_t i = 0; i < scanners_.size(); ++i) {
+    store::Chunk& into = i == 0 ? result_ : operand_;
+    into.reset(index);
+    if (index < operands_[i].geometry().chunks) scanners_[i].read(index, into);
+    if (i > 0) apply(operation_, result_, operand_);
+  }
+  return result_;
+}
+
+void apply(Operation operation, store::Chunk& result, const store::Chunk& operand) {
+  switch (operation) {
+    case Operation::unite:
+      return combine_pages(result, operand, operand.used(), std::bit_or{});
+    case Operation::intersect:
+      return combine_pages(result, operand, result.used(), std::bit_and{});
+    case Operation::subtract:
+      return combine_pages(result, operand, result.used() & operand.used(),
+                           [](std::uint64_t kept, std::uint64_t taken) { return kept & ~taken; });
+    case Operation::exclusive_or:
+      return combine_pages(result, operand, operand.used(), std::bit_xor{});
+  }
+}
+
+}  // namespace bitsieve::api

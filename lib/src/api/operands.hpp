@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "bitsieve/files.hpp"
+#include "store/scanner.hpp"
+#include "store/store.hpp"
+
+namespace bitsieve::api {
+
+/// Files that are fit to be combined bit by bit.
+class Operands {
+ public:
+  Operands(const std::vector<std::filesystem::path>& paths, bool accept_abandoned);
+
+  [[nodiscard]] std::size_t size() const { return stores_.size(); }
+  [[nodiscard]] const store::Image& operator[](std::size_t i) const { return stores_[i]->image(); }
+
+  /// The first file's, with the largest size and the labels that all share.
+  [[nodiscard]] const Parameters& parameters() const { return parameters_; }
+  [[nodiscard]] std::uint64_t chunks() const { return store::Geometry(parameters_.bits).chunks; }
+
+ private:
+  std::vector<std::unique_ptr<store::Store>> stores_;
+  Parameters parameters_;
+};
+
+/// Combines the operands a chunk at a time, in two chunks of memory however many they are.
+/// For one thread.
+class Combiner {
+ public:
+  Combiner(const Operands& operands, Operation operation);
+
+  /// The chunk is the caller's to change until the next call.
+  store::Chunk& combine(std::uint64_t index);
+
+ private:
+  const Operands& operands_;
+  Operation operation_;
+  std::vector<store::Scanner> scanners_;
+  store::Chunk result_;
+  store::Chunk operand_;
+};
+
+/// Changes `result` by `operand`.
+void apply(Operation operation, store::Chunk& result, const store::Chunk& operand);
+
+}  // namespace bitsieve::api
