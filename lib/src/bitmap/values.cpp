@@ -5,16 +5,6 @@
 #include "bitsieve/error.hpp"
 
 namespace bitsieve::bitmap {
-namespace {
-
-std::string shown(Key key) {
-  constexpr std::size_t most_shown = 64;
-  if (key.type() == Key::Type::natural) return std::to_string(key.integer());
-  if (key.is_integer()) return std::to_string(static_cast<std::int64_t>(key.integer()));
-  return std::string(keys::trimmed(key.bytes()).substr(0, most_shown));
-}
-
-}  // namespace
 
 std::uint64_t Values::one(Key key) const {
   return parsed(key,
@@ -41,14 +31,13 @@ Interval Values::checked(Interval interval) const {
 
 template <class Parse>
 Interval Values::parsed(Key key, Parse parse) const {
-  Interval interval{};
   try {
-    interval = parse();
+    const Interval interval = parse();
+    if (interval.first >= bits_ || interval.last >= bits_) keys::refuse(key, "is out of range");
+    return interval;
   } catch (const Error& error) {
     refuse(error.cause());
   }
-  if (interval.first >= bits_ || interval.last >= bits_) refuse(shown(key) + " is out of range");
-  return interval;
 }
 
 void Values::refuse(const std::string& cause) const {

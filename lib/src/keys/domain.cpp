@@ -1,0 +1,108 @@
+// The domain key form: the host of a URL, the domain of an address, or a bare name.
+
+#include <idn2.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "keys/forms.hpp"
+
+namespace bitsieve {
+namespace keys {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::size_t longest_name = 253;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+/// What follows "scheme://" or "//", if the text begins so.
+std::size_t after_scheme(std::string_view text) {
+  if (text.starts_with("//")) return 2;
+  const std::size_t colon = text.find("://");
+  const auto in_scheme = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '+' || c == '-' || c == '.';
+  };
+  return colon != npos && std::ranges::all_of(text.substr(0, colon), in_scheme) ? colon + 3 : npos;
+}
+
+std::string_view host_and_port(std::string_view text) {
+  constexpr std::string_view host_ends = "/?#\\";
+  if (const std::size_t start = after_scheme(text); start != npos) {
+    text.remove_prefix(start);
+  } else {
+    if (const std::size_t open = text.rfind('<'); open != npos && text.ends_with('>')) {
+      text = trimmed(text.substr(open + 1, text.size() - open - 2));
+    }
+    // An address may have "/", "?" or "#" before its "@"; a URL has a dotted host before them.
+    const std::size_t at = text.rfind('@');
+    const std::string_view start_of_text = text.substr(0, text.find_first_of(host_ends));
+    if (at != npos && start_of_text.find_first_of(".@") == npos) text.remove_prefix(at + 1);
+  }
+  text = text.substr(0, text.find_first_of(host_ends));
+  return text.substr(text.rfind('@') + 1);
+}
+
+std::string_view without_port(std::string_view host) {
+  const std::size_t colon = host.rfind(':');
+  const bool has_port = colon != npos && std::ranges::all_of(host.substr(colon + 1), is_digit) &&
+                        (host.find(':') == colon || host[colon - 1] == ']');
+  return has_port ? host.substr(0, colon) : host;
+}
+
+bool is_ipv6(std::string_view host) {
+  return std::ranges::count(host, ':') >= 2 && host.find_first_not_of("0123456789abcdef:.") == npos;
+}
+
+bool is_name(std::string_view host) {
+  const auto in_name = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.' || c == '*';
+  };
+  return !host.empty() && std::ranges::all_of(host, in_name);
+}
+
+std::string to_punycode(Key key, const std::string& name) {
+  char* ascii = nullptr;
+  const int result = idn2_to_ascii_8z(name.c_str(), &ascii, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL);
+  const std::unique_ptr<char, void (*)(void*)> owned(ascii, idn2_free);
+  if (result != IDN2_OK) refuse(key, std::string("is not a domain name: ") + idn2_strerror(result));
+  return ascii;
+}
+
+}  // namespace
+
+std::string domain_of(std::string_view text) {
+  std::string_view host = without_port(host_and_port(trimmed(text)));
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (host.starts_with("*.")) host.remove_prefix(2);
+  if (host.starts_with('.')) host.remove_prefix(1);
+  // No character takes more than four bytes, so this is past any name before it is converted.
+  if (host.size() > 4 * (longest_name + 1) || host.find('\0') != npos)
+    refuse(text, "is not a domain name");
+
+  std::string name(host);
+  if (std::ranges::any_of(name, [](unsigned char c) { return c >= 0x80; }))
+    name = to_punycode(text, name);
+  lower_ascii(name);
+  if (name.ends_with('.')) name.pop_back();
+  if (name.size() > longest_name || !(is_name(name) || is_ipv6(name)))
+    refuse(text, "is not a domain name");
+  return name;
+}
+
+}  // namespace keys
+
+std::vector<std::string> domain_and_parents(Key key) {
+  if (key.type() != Key::Type::bytes) keys::refuse(key, "is not a domain name");
+  const std::string name = keys::domain_of(key.bytes());
+  std::vector<std::string> names{name};
+  const std::string_view last_label = std::string_view(name).substr(name.rfind('.') + 1);
+  if (keys::is_ipv6(name) || std::ranges::all_of(last_label, keys::is_digit)) return names;
+  for (std::size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) {
+    if (name[dot + 1] != '.') names.push_back(name.substr(dot + 1));
+  }
+  return names;
+}
+
+}  // namespace bitsieve

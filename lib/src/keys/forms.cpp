@@ -1,0 +1,95 @@
+#include "keys/forms.hpp"
+
+#include <iconv.h>
+
+#include <charconv>
+#include <memory>
+
+#include "bitsieve/error.hpp"
+#include "keys/fields.hpp"
+
+namespace bitsieve::keys {
+namespace {
+
+void decode_hex(Key key, std::string& bytes) {
+  const std::string_view digits = trimmed(key.bytes());
+  if (digits.size() % 2 != 0) refuse(key, "has an odd number of hex digits");
+  bytes.resize(digits.size() / 2);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const char* const pair = &digits[2 * i];
+    unsigned char byte = 0;
+    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) refuse(key, "is not hex digits");
+    bytes[i] = static_cast<char>(byte);
+  }
+}
+
+void encode_utf16(Key key, std::string& bytes) {
+  thread_local const std::unique_ptr<void, int (*)(iconv_t)> converter(
+      ::iconv_open("UTF-16LE", "UTF-8"), ::iconv_close);
+  char* in = const_cast<char*>(key.bytes().data());
+  std::size_t in_left = key.bytes().size();
+  bytes.resize(2 * in_left);
+  char* out = bytes.data();
+  std::size_t out_left = bytes.size();
+  if (in_left != 0) ::iconv(converter.get(), &in, &in_left, &out, &out_left);
+  if (in_left != 0) refuse(key, "is not valid UTF-8");
+  bytes.resize(bytes.size() - out_left);
+}
+
+/// Each field follows its length, so that no two lists of fields give the same bytes.
+void frame_fields(Key key, KeyForm form, std::string& framed) {
+  std::string scratch;
+  for (std::string_view packed = key.bytes(); !packed.empty();) {
+    const std::string_view field = normalised(unpack_field(packed), form, scratch);
+    append_number<std::uint64_t>(framed, field.size());
+    framed.append(field);
+  }
+}
+
+}  // namespace
+
+std::string_view normalised(Key key, KeyForm form, std::string& scratch) {
+  scratch.clear();
+  if (key.type() == Key::Type::fields) {
+    frame_fields(key, form, scratch);
+  } else if (form == KeyForm::integer || form == KeyForm::ipv4) {
+    append_number(scratch, integer_of(key, form));
+  } else if (form == KeyForm::int32) {
+    append_number(scratch, static_cast<std::uint32_t>(integer_of(key, form)));
+  } else if (key.is_integer()) {
+    if (form > KeyForm::lower) refuse(key, "is an integer, but this key form takes text");
+    scratch = text_of(key);
+  } else if (form == KeyForm::lower) {
+    lower_ascii(scratch = trimmed(key.bytes()));
+  } else if (form == KeyForm::domain) {
+    scratch = domain_of(key.bytes());
+  } else if (form == KeyForm::hex) {
+    decode_hex(key, scratch);
+  } else if (form == KeyForm::utf16) {
+    encode_utf16(key, scratch);
+  } else {
+    return form == KeyForm::text ? trimmed(key.bytes()) : key.bytes();
+  }
+  return scratch;
+}
+
+std::string text_of(Key key) {
+  if (key.type() == Key::Type::natural) return std::to_string(key.integer());
+  if (key.is_integer()) return std::to_string(static_cast<std::int64_t>(key.integer()));
+  return std::string(key.bytes());
+}
+
+void refuse(Key key, std::string_view reason) {
+  constexpr std::size_t most_quoted = 60;
+  std::string quoted = "a key of several fields";
+  if (key.is_integer()) {
+    quoted = text_of(key);
+  } else if (key.type() == Key::Type::bytes) {
+    const std::string_view text = key.bytes();
+    quoted =
+        "'" + std::string(text.substr(0, most_quoted)) + (text.size() > most_quoted ? "...'" : "'");
+  }
+  throw Error(Errc::bad_key, {}, quoted + " " + std::string(reason));
+}
+
+}  // namespace bitsieve::keys
