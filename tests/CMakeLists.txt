@@ -51,3 +51,9 @@ endforeach()
 if(TARGET interop_tests)
   target_link_libraries(interop_tests PRIVATE $<TARGET_NAME_IF_EXISTS:bitsieve_interop>)
 endif()
+if(NOT BITSIEVE_TEST_TAG)
+  include(docs/Examples.cmake)
+endif()
+# On one file only, since a path in the flags keeps ccache from serving another checkout.
+set_source_files_properties(unit/golden_test.cpp
+  PROPERTIES COMPILE_DEFINITIONS BITSIEVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
