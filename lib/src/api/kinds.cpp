@@ -6,6 +6,7 @@
 #include "bitmap/bitmap.hpp"
 #include "bitsieve/writer.hpp"
 #include "bloom/bloom.hpp"
+#include "fuse/fuse.hpp"
 #include "store/draft.hpp"
 
 namespace bitsieve {
@@ -17,6 +18,8 @@ const KindRules& rules_of(Kind kind) {
       return bloom::rules;
     case Kind::bitmap:
       return bitmap::rules;
+    case Kind::fuse:
+      return fuse::rules;
     default:
       throw Error(Errc::unsupported, {}, "this release cannot use that kind of file");
   }

@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "fuse/fuse.hpp"
+#include "fuse/table.hpp"
+#include "keys/hasher.hpp"
+#include "kind/blocks.hpp"
+#include "kind/page_batch.hpp"
+
+namespace bitsieve::fuse {
+namespace {
+
+/// The packed slots of all shards. Nobody writes to them, so plain loads will do.
+struct Slots {
+  const std::byte* payload;
+  unsigned width;
+
+  void prefetch(const Probe& probe) const {
+#pragma GCC unroll 3
+    for (const std::uint64_t bit : probe.bits) __builtin_prefetch(payload + bit / 8);
+  }
+
+  /// A slot may lie across two pages.
+  template <class Visit>
+  void for_each_page(const Probe& probe, Visit visit) const {
+    for (const std::uint64_t bit : probe.bits) {
+      const std::uint64_t page = bit / store::page_bits;
+      visit(page);
+      if ((bit + width - 1) / store::page_bits != page) visit(page + 1);
+    }
+  }
+
+  [[nodiscard]] bool match(const Probe& probe) const {
+    const auto [a, b, c] = probe.bits;
+    return ((from(a) ^ from(b) ^ from(c) ^ probe.fingerprint) & mask_of(width)) == 0;
+  }
+
+  /// The slot that starts at this bit, with its neighbours above it.
+  [[nodiscard]] std::uint64_t from(std::uint64_t bit) const {
+    std::uint64_t word = 0;
+    std::memcpy(&word, payload + bit / 8, sizeof word);
+    return word >> (bit % 8);
+  }
+};
+
+class Filter final : public FileSieve {
+ public:
+  explicit Filter(std::unique_ptr<store::Store> opened)
+      : FileSieve(std::move(opened), rules),
+        hasher_(store().parameters()),
+        slots_{reinterpret_cast<const std::byte*>(store().image().payload()),
+               store().parameters().hashes},
+        pages_(store().image().geometry().pages) {}
+  ~Filter() override { delete table_.load(); }
+
+  [[nodiscard]] bool may_contain(Key key) const override {
+    const keys::Digest digest = hasher_(key);
+    const Table& shards = table();
+    if (shards.empty()) return false;
+    const Probe probe = shards.probe(digest);
+    if (!is_all_checked()) {
+      slots_.for_each_page(probe, [&](std::uint64_t page) { store().check(page); });
+    }
+    return slots_.match(probe);
+  }
+
+  void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const override {
+    const Table& shards = table();
+    if (shards.empty()) {
+      return in_blocks(keys, hasher_, [&](std::span<const keys::Digest> block, std::size_t first) {
+        std::fill_n(answers + first, block.size(), 0);
+      });
+    }
+    const Slots slots = slots_;
+    in_blocks(
+        keys,
+        [&](Key key) {
+          const Probe probe = shards.probe(hasher_(key));
+          slots.prefetch(probe);
+          return probe;
+        },
+        [&](std::span<const Probe> probes, std::size_t first) {
+          if (!is_all_checked()) check_pages(probes);
+          std::ranges::transform(probes, answers + first,
+                                 [slots](const Probe& probe) { return slots.match(probe); });
+        });
+  }
+
+ private:
+  [[nodiscard]] const Table& table() const {
+    const Table* const known = table_.load(std::memory_order_acquire);
+    return known != nullptr ? *known : read_table();
+  }
+
+  // No mutex guards this, since a fork could leave one locked for ever. Threads race instead.
+  [[gnu::noinline]] const Table& read_table() const {
+    auto fresh = std::make_unique<const Table>(store());
+    const Table* winner = nullptr;
+    return table_.compare_exchange_strong(winner, fresh.get()) ? *fresh.release() : *winner;
+  }
+
+  /// A busy handle soon has read every page, and from then on is spared three tests a key.
+  [[nodiscard]] bool is_all_checked() const {
+    std::uint64_t page = first_unchecked_.load(std::memory_order_acquire);
+    while (page < pages_ && store().is_checked(page)) {
+      first_unchecked_.store(++page, std::memory_order_release);
+    }
+    return page == pages_;
+  }
+
+  void check_pages(std::span<const Probe> probes) const {
+    PagesToCheck pages(store());
+    for (const Probe& probe : probes) {
+      slots_.for_each_page(probe, [&](std::uint64_t page) { pages.note(page); });
+    }
+    pages.check();
+  }
+
+  keys::Hasher hasher_;
+  Slots slots_;
+  std::uint64_t pages_;
+  /// Owned. The first lookup reads it, so that opening reads only the header.
+  mutable std::atomic<const Table*> table_ = nullptr;
+  /// Every page before this one is checked. A race can only set it back.
+  mutable std::atomic<std::uint64_t> first_unchecked_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Sieve> open(std::unique_ptr<store::Store> store) {
+  return std::make_unique<Filter>(std::move(store));
+}
+
+}  // namespace bitsieve::fuse
