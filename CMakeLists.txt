@@ -5,6 +5,7 @@ project(bitsieve
   LANGUAGES CXX)
 
 option(BITSIEVE_BUILD_CLI "Build the bitsieve command" ${PROJECT_IS_TOP_LEVEL})
+option(BITSIEVE_BUILD_INTEROP "Build import and export, which the command needs" ${BITSIEVE_BUILD_CLI})
 option(BITSIEVE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BITSIEVE_INSTALL "Install the library, and let CPack make packages" ${PROJECT_IS_TOP_LEVEL})
 option(BITSIEVE_FUZZ "Build the fuzzers; needs Clang" OFF)

@@ -1,4 +1,5 @@
 # find_package(bitsieve) gives the target bitsieve::bitsieve.
+# find_package(bitsieve COMPONENTS interop) adds bitsieve::interop, for import and export.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
@@ -20,4 +21,11 @@ macro(_bitsieve_find_library library package)
 endmacro()
 
 _bitsieve_find_library(idn2 libidn2-dev)
+_bitsieve_find_library(murmurhash libmurmurhash-dev)
 include("${CMAKE_CURRENT_LIST_DIR}/bitsieve-core.cmake")
+
+if("interop" IN_LIST bitsieve_FIND_COMPONENTS)
+  _bitsieve_find_library(roaring libroaring-dev)
+  _bitsieve_find_library(z zlib1g-dev)
+  include("${CMAKE_CURRENT_LIST_DIR}/bitsieve-interop.cmake")
+endif()

@@ -1,4 +1,4 @@
-"""A small, slow reader of bitsieve files that follows README.md. Needs `pip install xxhash`.
+"""A small, slow reader of bitsieve files that follows README.md. Needs `pip install mmh3 xxhash`.
 
 It reads files that nobody is writing. Keys are given as the bytes that their key form yields.
 
@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import mmh3
 import xxhash
 
 MAGIC = b"\x89SIEVE\r\n"
@@ -249,9 +250,45 @@ def classic_positions(header: Header, key: bytes) -> Iterator[int]:
         yield piece * short + min(piece, extra) + scale(draw(high, low, piece), length)
 
 
+def murmur3(header: Header, key: bytes) -> tuple[int, int]:
+    """`h1` and `h2`."""
+    require(header.hash == "murmur3_128" and header.seed == 0, "the layout's hash")
+    require(header.bits % 64 == 0 and header.bits < 2**37, "the Guava geometry")
+    hashed = mmh3.hash_bytes(key)
+    return number(hashed, 0, 8), number(hashed, 8, 8)
+
+
+def guava_positions(header: Header, key: bytes) -> Iterator[int]:
+    h1, h2 = murmur3(header, key)
+    for i in range(header.hashes):
+        yield (h1 + i * h2) % 2**63 % header.bits
+
+
+def guava32_positions(header: Header, key: bytes) -> Iterator[int]:
+    step, start = divmod(murmur3(header, key)[0], 2**32)
+    for i in range(1, header.hashes + 1):
+        combined = (start + i * step) % 2**32
+        yield (combined if combined < 2**31 else 2**32 - 1 - combined) % header.bits
+
+
+def dcso_positions(header: Header, key: bytes) -> Iterator[int]:
+    require(header.hash == "fnv1_64" and header.seed == 0, "the layout's hash")
+    require(header.hashes <= header.bits, "the DCSO geometry")
+    prime, state = 2**64 - 59, 14695981039346656037
+    for byte in key:
+        state = (state * 1099511628211 & U64) ^ byte
+    state %= prime
+    for _ in range(header.hashes):
+        state = (state * 18446744073709550147 & U64) % prime
+        yield state % header.bits
+
+
 POSITIONS: dict[str, Callable[[Header, bytes], Iterator[int]]] = {
     "paged": paged_positions,
     "classic": classic_positions,
+    "guava": guava_positions,
+    "guava32": guava32_positions,
+    "dcso": dcso_positions,
 }
 
 

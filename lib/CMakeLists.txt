@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 bitsieve_require_header(BITSIEVE_BOOST_INCLUDE_DIR boost/interprocess/mapped_region.hpp libboost-dev)
 bitsieve_require_header(BITSIEVE_XXHASH_INCLUDE_DIR xxhash.h libxxhash-dev)
 bitsieve_require_library(idn2 idn2.h libidn2-dev)
+bitsieve_require_library(murmurhash murmurhash.h libmurmurhash-dev)
 
 # Each folder of src/ is a layer; docs/architecture.md says which may use which.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
@@ -17,7 +18,8 @@ target_include_directories(bitsieve
   PRIVATE src)
 target_include_directories(bitsieve SYSTEM
   PRIVATE ${BITSIEVE_BOOST_INCLUDE_DIR} ${BITSIEVE_XXHASH_INCLUDE_DIR})
-target_link_libraries(bitsieve PRIVATE Threads::Threads bitsieve_deps::idn2)
+target_link_libraries(bitsieve
+  PRIVATE Threads::Threads bitsieve_deps::idn2 bitsieve_deps::murmurhash)
 
 # A fused multiply-add rounds differently, and sizing must agree on every machine.
 target_compile_options(bitsieve PRIVATE -ffp-contract=off -fno-semantic-interposition)
@@ -26,4 +28,8 @@ set_source_files_properties(src/api/version.cpp
 # xxHash picks its vector code from the compiler's flags. This file runs only where AVX2 is found.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(src/store/digest_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
+
+if(BITSIEVE_BUILD_INTEROP)
+  add_subdirectory(src/interop)
 endif()

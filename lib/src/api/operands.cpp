@@ -36,6 +36,11 @@ Operands::Operands(const std::vector<std::filesystem::path>& paths, bool accept_
     }
     image.require_sound_sums();
     parameters_.bits = std::max(parameters_.bits, parameters.bits);
+    // An imported filter may not know its capacity.
+    if (parameters_.capacity == 0 && parameters.capacity != 0) {
+      parameters_.capacity = parameters.capacity;
+      parameters_.fpp = parameters.fpp;
+    }
     std::erase_if(parameters_.labels, [&](const auto& label) {
       return std::ranges::find(parameters.labels, label) == parameters.labels.end();
     });

@@ -19,7 +19,8 @@ class Operands {
   [[nodiscard]] std::size_t size() const { return stores_.size(); }
   [[nodiscard]] const store::Image& operator[](std::size_t i) const { return stores_[i]->image(); }
 
-  /// The first file's, with the largest size and the labels that all share.
+  /// The first file's, with the largest size, the first known capacity and the labels that all
+  /// share.
   [[nodiscard]] const Parameters& parameters() const { return parameters_; }
   [[nodiscard]] std::uint64_t chunks() const { return store::Geometry(parameters_.bits).chunks; }
 

@@ -33,6 +33,12 @@ const LayoutRules* find_rules(Layout layout) {
       return &paged_rules;
     case Layout::classic:
       return &classic_rules;
+    case Layout::guava:
+      return &guava_rules;
+    case Layout::guava32:
+      return &guava32_rules;
+    case Layout::dcso:
+      return &dcso_rules;
     default:
       return nullptr;
   }

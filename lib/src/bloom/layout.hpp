@@ -37,6 +37,9 @@ struct LayoutRules {
 
 extern const LayoutRules paged_rules;
 extern const LayoutRules classic_rules;
+extern const LayoutRules guava_rules;
+extern const LayoutRules guava32_rules;
+extern const LayoutRules dcso_rules;
 
 /// Throws `Errc::invalid_argument` for a layout that is not a Bloom filter's.
 [[nodiscard]] const LayoutRules& rules_of(Layout layout);

@@ -19,6 +19,7 @@ class Draft {
   Draft(Destination& destination, const Parameters& parameters, Traits traits);
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+  [[nodiscard]] Traits traits() const { return header_.traits; }
   [[nodiscard]] const os::File& file() const { return staged_.file(); }
 
   /// Checksums the very bytes that it writes. Each chunk at most once, in any order, from any

@@ -1,0 +1,33 @@
+// Redis bitmaps and Java bit sets: bare bytes, which differ only in bit order and greatest length.
+
+#include <algorithm>
+#include <string>
+
+#include "interop/codec.hpp"
+
+namespace bitsieve::interop {
+namespace {
+
+template <BitOrder Order, std::uint64_t Universe>
+constexpr Codec bare_codec(const char* what) {
+  return {.what = what,
+          .kind = Kind::bitmap,
+          .universe = Universe,
+          .read_bits =
+              [](Source& source, store::Draft& draft) {
+                source.limit(Universe / 8, "it is longer than the limit of " +
+                                               std::to_string(Universe / 8 >> 20) + " MiB");
+                read_payload(source, Order, draft);
+              },
+          .write =
+              [](const store::Image& image, const os::File& output) {
+                write_payload(image, std::min(Universe, image.geometry().bits), Order, output, 0);
+              }};
+}
+
+}  // namespace
+
+const Codec redis_codec = bare_codec<BitOrder::high_bit_first, 1ULL << 32>("a Redis bitmap");
+const Codec bitset_codec = bare_codec<BitOrder::same, 1ULL << 31>("a Java bit set");
+
+}  // namespace bitsieve::interop

@@ -1,0 +1,152 @@
+#include "bitsieve/interop.hpp"
+
+#include <array>
+#include <string>
+
+#include "api/kinds.hpp"
+#include "api/shapes.hpp"
+#include "bitmap/queries.hpp"
+#include "interop/codec.hpp"
+#include "store/header_pair.hpp"
+
+namespace bitsieve {
+namespace {
+
+namespace fs = std::filesystem;
+using interop::Codec;
+
+[[noreturn]] void refuse(const fs::path& path, const std::string& cause) {
+  throw Error(Errc::invalid_argument, path, cause);
+}
+
+const Codec& codec_of(Format format, bool with_data) {
+  static constexpr std::array codecs{&interop::guava_codec, &interop::dcso_codec,
+                                     &interop::roaring_codec, &interop::redis_codec,
+                                     &interop::bitset_codec};
+  const auto index = static_cast<std::size_t>(format);
+  if (index >= codecs.size()) refuse({}, "that is not a format");
+  const Codec& codec = *codecs[index];
+  if (with_data && !codec.has_data) refuse({}, std::string(codec.what) + " has no attached data");
+  return codec;
+}
+
+/// Neither file need exist.
+void require_distinct(const fs::path& output, const fs::path& other) {
+  std::error_code unknown;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(output, unknown), unknown);
+  if (!unknown && resolved == fs::weakly_canonical(fs::absolute(other, unknown), unknown)) {
+    refuse(output, "is named twice, so one file would take the other's place");
+  }
+}
+
+void require_sensible(Format format, const ImportOptions& options, const fs::path& source) {
+  api::require_sensible({.capacity = options.capacity,
+                         .fpp = options.fpp,
+                         .keys = options.keys,
+                         .labels = options.labels});
+  if (format == Format::guava && !options.keys) {
+    refuse(source, "a Guava filter does not record how its keys were hashed: name their key form");
+  }
+  if (format != Format::guava && (options.capacity || options.fpp)) {
+    refuse({}, "only a Guava filter is imported with a capacity and a rate");
+  }
+  if (options.capacity.has_value() != options.fpp.has_value()) {
+    refuse({}, "give both the capacity and the rate that the filter was created with, or neither");
+  }
+}
+
+/// Any bytes at all are a valid Redis bitmap, so no codec could catch this slip.
+void require_not_ours(const fs::path& source) {
+  std::error_code unknown;
+  if (!fs::is_regular_file(source, unknown)) return;
+  const os::File file = os::File::open(source, os::Mode::read);
+  if (file.size() >= store::Geometry::headers.length && store::is_ours_or_empty(file)) {
+    throw Error(Errc::foreign, source, "is already a bitsieve file");
+  }
+}
+
+Parameters read_parameters(const Codec& codec, interop::Source& source,
+                           const ImportOptions& options) {
+  if (codec.kind == Kind::bitmap) {
+    return plan({.kind = Kind::bitmap, .keys = options.keys, .labels = options.labels});
+  }
+  Parameters parameters = codec.read_header(source, options);
+  parameters.keys = options.keys.value_or(KeyForm::bytes);
+  parameters.labels = options.labels;
+  return parameters;
+}
+
+void require_fit(const Codec& codec, store::Store& store) {
+  const Parameters& parameters = store.parameters();
+  const auto fail = [&](Errc code, const std::string& has, const std::string& needs) {
+    throw Error(code, store.image().path(), has + ", but " + codec.what + " " + needs);
+  };
+  if (parameters.kind != codec.kind) {
+    fail(Errc::mismatch, "kind is " + std::string(name_of(parameters.kind)),
+         "needs kind " + std::string(name_of(codec.kind)));
+  }
+  const Layout family = parameters.layout == Layout::guava32 ? Layout::guava : parameters.layout;
+  if (family != codec.layout) {
+    fail(Errc::mismatch, "layout is " + std::string(name_of(parameters.layout)),
+         "needs layout " + std::string(name_of(codec.layout)));
+  }
+  std::uint64_t beyond = 0;
+  if (codec.kind == Kind::bitmap && bitmap::list(store, codec.universe, {&beyond, 1}) != 0) {
+    fail(Errc::unsupported, "holds " + std::to_string(beyond),
+         "ends at " + std::to_string(codec.universe - 1));
+  }
+}
+
+}  // namespace
+
+Imported import_file(Format format, const fs::path& source, const fs::path& destination,
+                     const ImportOptions& options) {
+  const Codec& codec = codec_of(format, options.data.has_value());
+  require_sensible(format, options, source);
+  require_not_ours(source);
+  store::Destination target(destination, options.replace);
+  std::optional<store::Destination> data_target;
+  std::optional<os::StagedFile> data;
+  if (options.data) {
+    require_distinct(*options.data, source);
+    require_distinct(*options.data, destination);
+    data_target.emplace(*options.data, options.replace);
+    data.emplace(*options.data);
+  }
+
+  interop::Source input(
+      source,
+      {.what = codec.what, .may_be_gzip = codec.may_be_gzip, .scratch_beside = destination});
+  store::Draft draft(target, read_parameters(codec, input, options),
+                     api::rules_of(codec.kind).traits);
+  codec.read_bits(input, draft);
+  // Only the very end shows a gzip stream to be whole, or a pipe to be within its limit.
+  const std::uint64_t data_bytes = input.drain(data ? &data->file() : nullptr);
+  // The data goes first, since the filter may be taking the place of the only other copy.
+  if (data) data_target->publish(*data);
+  draft.commit();
+  return {info(destination), data_bytes};
+}
+
+void export_file(Format format, const fs::path& source, const fs::path& destination,
+                 const ExportOptions& options) {
+  const Codec& codec = codec_of(format, options.data.has_value());
+  const auto store = api::open_to_scan(source);
+  const store::Image& image = store->image();
+  require_fit(codec, *store);
+  if (!options.accept_abandoned && image.health().state == State::abandoned) {
+    throw Error(Errc::abandoned, source, "was abandoned by its writers, so it may be incomplete");
+  }
+  image.require_sound_sums();
+  require_distinct(destination, source);
+  std::optional<interop::Source> data;
+  if (options.data) data.emplace(*options.data, interop::Source::Options{.what = "data"});
+
+  store::Destination target(destination, options.replace);
+  os::StagedFile output(destination);
+  codec.write(image, output.file());
+  if (data) data->drain(&output.file());
+  target.publish(output);
+}
+
+}  // namespace bitsieve
