@@ -1,9 +1,11 @@
 #include "bitsieve/builder.hpp"
 
 #include <atomic>
+#include <optional>
 #include <string>
 
 #include "api/batch_call.hpp"
+#include "api/folders.hpp"
 #include "api/kinds.hpp"
 #include "api/shapes.hpp"
 
@@ -22,13 +24,14 @@ std::unique_ptr<Assembly> assemble(store::Destination& destination, const Shape&
 }  // namespace
 
 struct Builder::Work {
-  Work(const std::filesystem::path& path, const Shape& shape, const BuildOptions& build_options)
-      : options(build_options),
-        destination(path, options.replace),
-        assembly(assemble(destination, shape)) {}
+  Work(const std::filesystem::path& target, const Shape& shape, const BuildOptions& build_options)
+      : path(target),
+        options(build_options),
+        assembly(series::asks_for_series(shape)
+                     ? api::assemble_series(target, shape, options.replace)
+                     : assemble(destination.emplace(target, options.replace), shape)) {}
 
   void require_enough_keys() const {
-    const std::filesystem::path& path = destination.path();
     if (keys < options.min_keys) {
       throw Error(Errc::too_few_keys, path,
                   "the input has " + std::to_string(keys) + " keys, fewer than the " +
@@ -39,8 +42,9 @@ struct Builder::Work {
     }
   }
 
+  std::filesystem::path path;
   BuildOptions options;
-  store::Destination destination;
+  std::optional<store::Destination> destination;  ///< A series has its own.
   std::unique_ptr<Assembly> assembly;
   std::atomic<std::uint64_t> keys = 0;
   /// Keys of a call that failed may be missing, and a file without them must never be published.
@@ -72,11 +76,11 @@ Info Builder::commit() {
   const std::unique_ptr<Work> work = std::move(work_);
   if (!work) throw_ended();
   if (work->failed) {
-    throw Error(Errc::io, work->destination.path(), "an earlier add failed, so keys are missing");
+    throw Error(Errc::io, work->path, "an earlier add failed, so keys are missing");
   }
   work->require_enough_keys();
   work->assembly->commit();
-  return info(work->destination.path());
+  return info(work->path);
 }
 
 }  // namespace bitsieve

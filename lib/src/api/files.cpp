@@ -2,6 +2,7 @@
 
 #include "bitsieve/files.hpp"
 
+#include "api/folders.hpp"
 #include "api/kinds.hpp"
 #include "store/copy.hpp"
 #include "store/verify.hpp"
@@ -9,6 +10,7 @@
 namespace bitsieve {
 
 Verification verify(const std::filesystem::path& path, const ScanOptions& scan) {
+  if (api::is_series(path)) return series::verify(path, api::single_files, scan);
   std::unique_ptr<store::Store> store;
   try {
     store = api::open_to_scan(path);
@@ -20,6 +22,7 @@ Verification verify(const std::filesystem::path& path, const ScanOptions& scan) 
 }
 
 bool seal(const std::filesystem::path& path, const OpenOptions& options) {
+  if (api::is_series(path)) return series::seal(path, api::single_files, options);
   // Looks read-only first, since a sealed file may not be ours to write.
   const State state = api::open_store(path, os::Mode::read)->image().health().state;
   if (state == State::sealed) return false;
@@ -33,6 +36,10 @@ bool seal(const std::filesystem::path& path, const OpenOptions& options) {
 
 Copied copy(const std::filesystem::path& source, const std::filesystem::path& destination,
             const CopyOptions& options) {
+  if (api::is_series(source)) {
+    const std::uint64_t salvaged = series::copy(source, destination, api::single_files, options);
+    return {info(destination), salvaged};
+  }
   store::Destination target(destination, options.replace);
   target.hold_if_same_as(source);
   const std::uint64_t salvaged = store::copy(api::open_to_scan(source)->image(), target, options);

@@ -6,7 +6,9 @@
 #include <optional>
 #include <system_error>
 #include <utility>
+#include <vector>
 
+#include "api/folders.hpp"
 #include "api/kinds.hpp"
 #include "store/verify.hpp"
 
@@ -31,7 +33,11 @@ class Follower final : public Sieve {
   Follower(const std::filesystem::path& path, const OpenOptions& options,
            std::function<void(const Error&)> on_refusal)
       : options_(options), on_refusal_(std::move(on_refusal)) {
-    move_to(open_store(path, os::Mode::read, options));
+    if (is_series(path)) {
+      move_to_series(path);
+    } else {
+      move_to(open_store(path, os::Mode::read, options));
+    }
     path_ = std::filesystem::absolute(path);
   }
 
@@ -59,7 +65,7 @@ class Follower final : public Sieve {
       std::error_code vanished;
       if (identity && identity != identity_) {
         version = Version{*identity, std::filesystem::last_write_time(path_, vanished)};
-        if (version != refused_) move_to(open_verified());
+        if (version != refused_) move_to_verified();
       }
     } catch (const Error& error) {
       // A failing system call, such as one out of descriptors, says nothing about the file.
@@ -67,6 +73,14 @@ class Follower final : public Sieve {
       if (std::exchange(last_reported_, version) != version && on_refusal_) on_refusal_(error);
     }
     next_look_ = Clock::now() + look_every;
+  }
+
+  void move_to_verified() const {
+    if (!is_series(path_)) return move_to(open_verified());
+    if (const std::vector<Damage> damage = verify(path_).damage; !damage.empty()) {
+      throw Error(Errc::damaged, damage.front().path, "is damaged: " + damage.front().what);
+    }
+    move_to_series(path_);
   }
 
   std::unique_ptr<store::Store> open_verified() const {
@@ -80,8 +94,17 @@ class Follower final : public Sieve {
   }
 
   void move_to(std::unique_ptr<store::Store> store) const {
-    identity_ = store->image().file().identity();
-    std::shared_ptr<const Sieve> sieve = sieve_of(std::move(store));
+    const os::Identity identity = store->image().file().identity();
+    move_to(sieve_of(std::move(store)), identity);
+  }
+
+  void move_to_series(const std::filesystem::path& path) const {
+    const os::File folder = os::open_folder(path);
+    move_to(open_to_read(path, options_), folder.identity());
+  }
+
+  void move_to(std::shared_ptr<const Sieve> sieve, os::Identity identity) const {
+    identity_ = identity;
     const std::scoped_lock guard(current_mutex_);
     current_.swap(sieve);
   }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "api/folders.hpp"
 #include "api/shapes.hpp"
 #include "bitmap/bitmap.hpp"
 #include "bitsieve/writer.hpp"
@@ -27,6 +28,7 @@ const KindRules& rules_of(Kind kind) {
 
 std::unique_ptr<store::Store> open_store(const std::filesystem::path& path, os::Mode mode,
                                          const OpenOptions& options) {
+  require_single_file(path);
   auto store = std::make_unique<store::Store>(path, mode, options);
   const Parameters& parameters = store->parameters();
   const KindRules& rules = rules_of(parameters.kind);
@@ -51,6 +53,7 @@ std::unique_ptr<Sieve> sieve_of(std::unique_ptr<store::Store> store) {
 
 std::unique_ptr<Sieve> open_to_read(const std::filesystem::path& path, const OpenOptions& options,
                                     const Shape& expected) {
+  if (is_series(path)) return open_series(path, os::Mode::read, options, expected);
   auto store = open_store(path, os::Mode::read, options);
   require_match(expected, store->parameters(), path);
   return sieve_of(std::move(store));
@@ -59,6 +62,7 @@ std::unique_ptr<Sieve> open_to_read(const std::filesystem::path& path, const Ope
 std::unique_ptr<Sieve> open_to_write(const std::filesystem::path& path, const OpenOptions& options,
                                      const Shape& expected) {
   for (;;) {
+    if (is_series(path)) return open_series(path, os::Mode::write, options, expected);
     auto store = open_store(path, os::Mode::write, options);
     require_match(expected, store->parameters(), path);
     require_changeable(store->image(), "added to");
@@ -74,7 +78,8 @@ std::unique_ptr<Sieve> open_to_write(const std::filesystem::path& path, const Op
 std::unique_ptr<Sieve> open_or_create(const std::filesystem::path& path, const Shape& shape,
                                       const OpenOptions& options) {
   try {
-    if (!os::identity_at(path)) create(path, shape);
+    const bool may_fill = series::asks_for_series(shape) && os::is_folder(path);
+    if (may_fill ? os::names_in(path).empty() : !os::identity_at(path)) create(path, shape);
   } catch (const Error& error) {
     // Another process won the race, and its file is as good as ours.
     if (error.code() != Errc::exists) throw;
@@ -95,6 +100,8 @@ void require_changeable(const store::Image& image, std::string_view action) {
 
 void create(const std::filesystem::path& path, const Shape& shape, Replace replace) {
   const Plan planned = plan(shape);
+  if (series::asks_for_series(shape))
+    return series::create(path, api::single_files, shape, replace);
   const KindRules& rules = api::rules_of(planned.kind);
   if (rules.is_built_once()) {
     throw Error(Errc::unsupported, path,

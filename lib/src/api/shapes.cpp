@@ -5,6 +5,7 @@
 #include <string>
 #include <type_traits>
 
+#include "api/folders.hpp"
 #include "api/kinds.hpp"
 
 namespace bitsieve {
@@ -68,7 +69,6 @@ void require_sensible(const Shape& shape) {
     refuse("the number of bits must be from 1 to 2^44, not " + text_of(*shape.bits));
   }
   if (shape.keys && name_of(*shape.keys).empty()) refuse("that is not a key form");
-  if (shape.grow || shape.window) refuse("a single file can neither grow nor expire");
   std::ignore = store::encode({.parameters = {.labels = shape.labels}, .traits = {}, .status = {}});
 }
 
@@ -92,6 +92,9 @@ std::optional<Parameters> fixed_by_like(const Shape& shape) {
 void require_match(const Shape& expected, const Parameters& actual,
                    const std::filesystem::path& path) {
   require_sensible(expected);
+  if (series::asks_for_series(expected)) {
+    throw Error(Errc::mismatch, path, "is a single file, which can neither grow nor expire");
+  }
   require_fields(expected, actual, path);
   if (const auto like = fixed_by_like(expected)) {
     require_mergeable(*like, *expected.like, actual, path);
@@ -122,6 +125,7 @@ void require_mergeable(const Parameters& first, const std::filesystem::path& fir
 
 Plan plan(const Shape& shape) {
   api::require_sensible(shape);
+  if (series::asks_for_series(shape)) return series::plan(shape, api::single_files);
   const std::optional<Parameters> fixed = api::fixed_by_like(shape);
   const KindRules& rules = api::rules_of(fixed ? fixed->kind : shape.kind.value_or(Kind::bloom));
   const Parameters chosen = fixed ? *fixed : rules.choose(shape);

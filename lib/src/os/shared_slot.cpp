@@ -1,0 +1,32 @@
+#include "os/shared_slot.hpp"
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+
+namespace bitsieve::os {
+namespace {
+
+struct alignas(64) PaddedMutex : std::mutex {};
+
+std::array<PaddedMutex, 16> mutexes;
+std::atomic<std::size_t> handed_out = 0;
+
+void lock_all() {
+  for (std::mutex& mutex : mutexes) mutex.lock();
+}
+
+void unlock_all() {
+  for (std::mutex& mutex : mutexes) mutex.unlock();
+}
+
+}  // namespace
+
+std::mutex& next_fork_safe_mutex() {
+  [[maybe_unused]] static const int registered = ::pthread_atfork(lock_all, unlock_all, unlock_all);
+  return mutexes[handed_out++ % mutexes.size()];
+}
+
+}  // namespace bitsieve::os

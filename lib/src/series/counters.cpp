@@ -1,0 +1,64 @@
+#include "series/counters.hpp"
+
+#include <algorithm>
+
+#include "os/staged_file.hpp"
+
+namespace bitsieve::series {
+
+void Counters::provide(const Folder& folder) {
+  if (os::identity_at(folder.counters())) return;
+  os::StagedFile staged(folder.counters());
+  if (os::identity_at(folder.manifest())) {
+    staged.inherit_permissions(os::File::open(folder.manifest(), os::Mode::read));
+  }
+  staged.file().resize(file_bytes);
+  staged.file().sync();
+  std::ignore = staged.publish_if_absent();
+}
+
+Counters::Counters(const Folder& folder, os::Mode mode) {
+  if (mode == os::Mode::read && !os::identity_at(folder.counters())) return;
+  const os::File& file = file_.emplace(os::File::open(folder.counters(), mode));
+  if (file.size() < file_bytes) {
+    if (mode == os::Mode::read) return;
+    file.resize(file_bytes);
+  }
+  if (mode == os::Mode::write) file.allocate({0, file_bytes});
+  mapping_.emplace(file, mode, file_bytes);
+}
+
+std::uint64_t Counters::reserve(const Entry& layer, std::uint64_t wanted) const {
+  std::uint64_t before = taken(layer).load();
+  while (before < layer.capacity) {
+    const std::uint64_t granted = std::min(wanted, layer.capacity - before);
+    if (taken(layer).compare_exchange_weak(before, before + granted)) return granted;
+  }
+  return 0;
+}
+
+void Counters::raise(const Entry& layer, std::uint64_t keys) const {
+  std::uint64_t before = taken(layer).load();
+  while (before < keys && !taken(layer).compare_exchange_weak(before, keys)) {
+  }
+}
+
+void require_up_to_date(const Folder& folder, const Manifest& manifest, std::uint64_t published) {
+  if (published > manifest.newest().number && os::identity_at(folder.layer(published))) {
+    throw Error(Errc::damaged, folder.manifest(),
+                "is out of date: it lacks " + folder.layer(published).filename().string());
+  }
+}
+
+Lock::Lock(const Folder& folder, std::chrono::milliseconds timeout) {
+  // Whoever held it may have put another folder in this one's place.
+  do {
+    Counters::provide(folder);
+    locks_.emplace(folder.counters(), os::Mode::write);
+    if (!locks_->lock({0, 1}, os::Sharing::exclusive, timeout)) {
+      throw Error(Errc::busy, folder.path(), "timed out while another process was changing it");
+    }
+  } while (os::identity_at(folder.counters()) != locks_->file().identity());
+}
+
+}  // namespace bitsieve::series
