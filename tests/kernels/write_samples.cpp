@@ -64,7 +64,8 @@ int main(int argc, char** argv) {
   int number = 0;
   for (const double fpp : {1e-1, 1e-3, 1e-5, 1e-6, 1e-9, 1e-12, 1e-15, 1e-20}) {
     for (const Layout layout : {Layout::paged, Layout::classic}) {
-      write_sample("filter" + std::to_string(++number),
+      ++number;
+      write_sample("filter" + std::to_string(number),
                    {.capacity = capacity, .fpp = fpp, .layout = layout, .seed = number}, keys);
     }
   }
