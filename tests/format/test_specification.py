@@ -1,0 +1,152 @@
+"""The library, the specification's reader and the published examples all agree."""
+
+import csv
+import math
+import random
+from pathlib import Path
+from types import SimpleNamespace
+
+import make_examples
+import pytest
+import reader
+
+FORMAT = Path(__file__).resolve().parents[2] / "format"
+
+
+def table(name):
+    with (FORMAT / name).open() as lines:
+        return list(csv.DictReader(lines, delimiter="\t"))
+
+
+def outcome(call):
+    try:
+        call()
+    except reader.UnsoundError as error:
+        return error.reason
+    return "ok"
+
+
+def as_int(value):
+    return value.to_bytes(8, "little")
+
+
+def test_the_library_still_makes_the_published_examples(bitsieve_path, tmp_path):
+    make_examples.main(bitsieve_path, tmp_path)
+    made = sorted(path for path in tmp_path.rglob("*") if path.is_file())
+    assert len(made) == len(table("golden/outcomes.tsv")) + 3
+    for path in made:
+        same = path.read_bytes() == (FORMAT / path.relative_to(tmp_path)).read_bytes()
+        assert same, f"{path.name} has changed"
+
+
+@pytest.mark.parametrize("row", table("golden/outcomes.tsv"), ids=lambda row: row["file"])
+def test_the_reader_takes_or_refuses_each_golden_file(row):
+    path = FORMAT / "golden" / row["file"]
+
+    def look_up():
+        file = reader.File(path)
+        is_bitmap = file.header.kind == "bitmap"
+        keys = map(as_int, [2, 32768, 70000]) if is_bitmap else make_examples.KEYS.encode().split()
+        assert all(reader.may_contain(file, key) for key in keys)
+
+    assert outcome(look_up) == row["lookups"]
+    assert outcome(lambda: reader.File(path).verify()) == row["verify"]
+
+
+def test_the_reader_gives_the_published_positions():
+    for row in table("vectors.tsv"):
+        numbers = {name: int(row[name]) for name in ["seed", "bits", "hashes"]}
+        header = SimpleNamespace(hash=row["hash"], **numbers)
+        positions = reader.POSITIONS[row["layout"]](header, bytes.fromhex(row["key_in_hex"]))
+        assert " ".join(map(str, positions)) == row["positions"]
+
+
+@pytest.mark.parametrize("command", ["build", "add"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        *(f"-n 300000 -p {fpp}" for fpp in [0.1, 1e-4, 1e-6, 1e-9, 1e-12, 1e-15, 1e-20, 1e-24]),
+        "-n 100 -p 0.1 --layout classic --seed 3",
+        "-n 1000 -p 1e-9 --layout classic",
+    ],
+)
+def test_the_library_sets_the_bits_that_the_specification_gives(bitsieve, tmp_path, command, shape):
+    keys = [f"https://example.org/{n}".encode() for n in range(100)]
+    bitsieve(command, "f", *shape.split(), "--label=a=b", input=b"\n".join(keys))
+
+    file = reader.File(tmp_path / "f")
+    file.verify()
+    positions = reader.POSITIONS[file.header.layout]
+    assert set(file.set_bits()) == {bit for key in keys for bit in positions(file.header, key)}
+    assert file.header.labels == {b"a": b"b"}
+    info = bitsieve.json("info", "f")
+    for field in ["kind", "layout", "keys", "bits", "hashes", "capacity", "fpp", "fingerprint"]:
+        assert getattr(file.header, field) == info[field]
+
+
+def test_the_reader_has_the_false_positives_of_the_library(bitsieve, tmp_path):
+    keys = [str(n).encode() for n in range(5800)]
+    bitsieve("build", "f", "-p", "0.1", input=b"\n".join(keys[:5000]))
+    file = reader.File(tmp_path / "f")
+    others = keys[5000:]
+    passed = [key for key in others if reader.may_contain(file, key)]
+    assert passed == bitsieve("check", "f", input=b"\n".join(others)).stdout.split()
+
+
+@pytest.mark.parametrize("command", ["build", "add"])
+def test_the_reader_lists_a_bitmap_of_the_library(bitsieve, tmp_path, command):
+    bits = 20_000_003
+    values = sorted({0, bits - 1, *random.Random(1).sample(range(bits), 300)})
+    bitsieve(command, "f", "--kind=bitmap", "--bits", bits, input="\n".join(map(str, values)))
+    bitsieve("remove", "f", "-k", values.pop(100))
+
+    file = reader.File(tmp_path / "f")
+    file.verify()
+    assert list(file.set_bits()) == values
+    assert not reader.may_contain(file, as_int(bits))
+    assert file.header.fingerprint == bitsieve.json("info", "f")["fingerprint"]
+
+
+def test_the_reader_takes_a_file_whose_writer_died(bitsieve, tmp_path):
+    with bitsieve.start("dedup", "f", "-n", "1000") as writer:
+        writer.stdin.write(b"key\n")
+        writer.stdin.flush()
+        assert writer.stdout.readline() == b"key\n"
+        writer.kill()
+
+    file = reader.File(tmp_path / "f")
+    file.verify()
+    assert file.header.state == "open"
+    assert reader.may_contain(file, b"key")
+
+
+def classic_rate(bits, hashes, keys):
+    return (-math.expm1(math.ceil(keys) * math.log1p(-hashes / bits))) ** hashes
+
+
+def paged_rate(bits, hashes, keys):
+    bands, mean = hashes // 8, keys / (bits // 32768)
+    lengths = [64 * (band + 1) // bands - 64 * band // bands for band in range(bands)]
+
+    def passes(length, count):
+        terms = (
+            (-1) ** j * math.comb(8, j) * (1 - (1 - (63 / 64) ** j) / length) ** count
+            for j in range(9)
+        )
+        return min(1, sum(terms) + 1e-12)
+
+    reach = 12 * math.sqrt(mean) + 60
+    return sum(
+        math.exp(count * math.log(mean) - mean - math.lgamma(count + 1))
+        * math.prod(passes(length, count) for length in lengths)
+        for count in range(max(0, int(mean - reach)), int(mean + reach))
+    )
+
+
+def test_each_published_size_is_the_least_that_the_specification_calls_enough():
+    for row in table("sizes.tsv"):
+        rate, unit = (paged_rate, 32768) if row["layout"] == "paged" else (classic_rate, 512)
+        capacity, bits, hashes = (int(row[name]) for name in ["capacity", "bits", "hashes"])
+        keys, goal = capacity + 3 * math.sqrt(capacity), 0.98 * float(row["fpp"])
+        assert rate(bits, hashes, keys) <= goal, row
+        assert bits == unit or rate(bits - unit, hashes, keys) > goal, row
