@@ -152,6 +152,14 @@ TEST_CASE("even traffic costs under twice one plain filter at the default rate")
         2 * plan({.capacity = 10'000'000}).file_bytes);
 }
 
+TEST_CASE("a whole window's keys in one burst take two layers") {
+  const TempFolder folder;
+  Clock clock;
+  auto writer = Writer::open_or_create(folder / "seen", exact_hourly, clock.options());
+  CHECK(count_new(writer, 0, 4000) == 4000);
+  CHECK(writer.info().layers == 2);
+}
+
 TEST_CASE("a clock that steps back expires nothing early") {
   const TempFolder folder;
   Clock clock;

@@ -196,6 +196,7 @@ TEST_CASE("a layer that expires while it is being opened, verified or copied is 
   SECTION("copied") {
     bitsieve::copy(folder / "seen", folder / "copy");
     CHECK(Reader::open(folder / "copy", clock.options()).may_contain(2));
+    CHECK(layers_in(folder / "copy").size() == 1);
   }
   CHECK(moved_on);
 }

@@ -19,6 +19,7 @@ void Draft::hold_if_same_as(const std::filesystem::path& source) {
 }
 
 void Draft::commit(const Manifest& manifest) {
+  folder_.sweep(manifest);
   folder_.write(manifest);
   Counters::provide(folder_);
   Counters(folder_, os::Mode::write).publish(manifest.newest().number);

@@ -30,7 +30,7 @@ class Draft {
   /// If the path is also the source, keeps writers out from now on: their adds would be lost.
   void hold_if_same_as(const std::filesystem::path& source);
 
-  /// Adds the manifest, then gives the folder its name.
+  /// Adds the manifest, drops the layers that it does not list, and gives the folder its name.
   void commit(const Manifest& manifest);
 
  private:

@@ -19,6 +19,9 @@ constexpr std::uint64_t smallest_layer = 1000;
 /// slowly. A slice seldom grows at all, so its first layer gets much of its share.
 double tightening(const Manifest& manifest) { return manifest.window ? 0.6 : 0.9; }
 
+/// A quarter, and three times that: a slice's first two layers hold a whole window's keys.
+std::uint64_t growth(const Manifest& manifest) { return manifest.window ? 3 : 2; }
+
 /// A slice starts with room for even traffic and a tenth more, so that chance does not grow it.
 std::uint64_t first_capacity(const Manifest& manifest) {
   const std::uint64_t even = manifest.capacity / slices_per_window;
@@ -70,7 +73,7 @@ Manifest extended(Manifest manifest, Slice now) {
   } else {
     // A built first layer fits its keys, and so may be far smaller than was asked for.
     manifest.layers.push_back({last.number + 1, last.slice,
-                               std::max(2 * last.capacity, first_capacity(manifest)),
+                               std::max(growth(manifest) * last.capacity, first_capacity(manifest)),
                                last.fpp * tightening(manifest)});
   }
   return manifest;

@@ -2,8 +2,8 @@
 
 // Which layer comes next, and when one expires. Pure functions of the manifest.
 //
-// The layers of one slice double in capacity, and their rates are a geometric series that sums to
-// the slice's share of the whole rate. A filter that only grows is one slice that never ends.
+// The layers of one slice grow by a fixed factor, and their rates are a geometric series that sums
+// to the slice's share of the whole rate. A filter that only grows is one slice that never ends.
 
 #include <cstdint>
 

@@ -139,22 +139,22 @@ bool seal(const std::filesystem::path& path, const Files& files, const OpenOptio
 std::uint64_t copy(const std::filesystem::path& source, const std::filesystem::path& destination,
                    const Files& files, const CopyOptions& options) {
   const Folder folder(source);
-  std::optional<Draft> draft;
+  Draft draft(destination, files, options.replace);
+  draft.hold_if_same_as(source);
   const auto [copied, salvaged] = folder.with_manifest([&](const Manifest& manifest) {
     require_complete(folder);
-    draft.emplace(destination, files, options.replace).hold_if_same_as(source);
     Progress progress(manifest, options.scan);
     std::uint64_t pages = 0;
     for (const Entry& entry : manifest.layers) {
       require_listed(folder, files, manifest, entry);
-      draft->make_layer(entry, [&](const std::filesystem::path& layer) {
-        const CopyOptions each{Replace::nothing, options.salvage, progress.next(entry)};
+      draft.make_layer(entry, [&](const std::filesystem::path& layer) {
+        const CopyOptions each{Replace::ours, options.salvage, progress.next(entry)};
         pages += files.copy(folder.layer(entry.number), layer, each).salvaged_pages;
       });
     }
     return std::pair(manifest, pages);
   });
-  draft->commit(copied);
+  draft.commit(copied);
   return salvaged;
 }
 

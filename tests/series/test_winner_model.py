@@ -1,0 +1,49 @@
+"""Every order in which three writers can add one key while a series grows to four layers.
+
+This models the rule under "Adding a key" in format/series.md, not the library's code.
+"""
+
+WRITERS, LAYERS = 3, 4
+WON, LOST = ("won",), ("lost",)
+
+
+def moves(writer, newest, holding, looks_again):
+    """The writer's next state, and the layers that then hold the key."""
+    step, won_in, known, looking_at = writer
+    if step == "start":
+        first = newest if won_in and not looks_again else won_in + 1
+        yield ("look", won_in, newest, tuple(range(newest, first - 1, -1))), holding
+    elif step == "look" and looking_at:
+        found = looking_at[0] in holding
+        yield (LOST if found else ("look", won_in, known, looking_at[1:])), holding
+    elif step == "look":
+        yield (LOST if known in holding else ("confirm", known, known, ())), holding | {known}
+        if newest > known:  # It found no room, and moves on without a claim.
+            yield ("start", won_in, 0, ()), holding
+    else:
+        yield (WON if newest == known else ("start", won_in, 0, ())), holding
+
+
+def numbers_of_winners(looks_again):
+    start = ((("start", 0, 0, ()),) * WRITERS, 1, frozenset())
+    seen, todo, outcomes = {start}, [start], set()
+    while todo:
+        writers, newest, holding = todo.pop()
+        running = [i for i, writer in enumerate(writers) if writer not in (WON, LOST)]
+        if not running:
+            outcomes.add(writers.count(WON))
+        following = {(writers, min(newest + 1, LAYERS), holding)}
+        for i in running:
+            for moved, held in moves(writers[i], newest, holding, looks_again):
+                following.add((tuple(sorted((*writers[:i], moved, *writers[i + 1 :]))), newest, held))
+        todo += following - seen
+        seen |= following
+    return outcomes
+
+
+def test_exactly_one_writer_wins():
+    assert numbers_of_winners(looks_again=True) == {1}
+
+
+def test_jumping_to_the_newest_layer_without_looking_gives_two_winners():
+    assert 2 in numbers_of_winners(looks_again=False)
