@@ -35,7 +35,9 @@ def numbers_of_winners(looks_again):
         following = {(writers, min(newest + 1, LAYERS), holding)}
         for i in running:
             for moved, held in moves(writers[i], newest, holding, looks_again):
-                following.add((tuple(sorted((*writers[:i], moved, *writers[i + 1 :]))), newest, held))
+                following.add(
+                    (tuple(sorted((*writers[:i], moved, *writers[i + 1 :]))), newest, held)
+                )
         todo += following - seen
         seen |= following
     return outcomes
