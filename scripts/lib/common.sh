@@ -54,13 +54,17 @@ configure() {
   cmake --log-level=WARNING --preset "$@" >/dev/null
 }
 
+# The CMake arguments that build the Python package, for build/venv, in BUILD_FOLDER/python.
+# shellcheck disable=SC2034
+with_python=(-DBITSIEVE_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$root/build/venv/bin/python")
+
 # Makes build/venv if it is missing or out of date, and puts it first on the PATH.
 use_python_environment() {
   local venv=$root/build/venv requirements=scripts/lib/requirements.txt
   if ! cmp -s "$requirements" "$venv/requirements.txt"; then
     say "Making a Python environment in build/venv"
     python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$requirements"
     cp "$requirements" "$venv/requirements.txt"
   fi
   export PATH=$venv/bin:$PATH

@@ -1,0 +1,29 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+if(NOT Python_Development.Module_FOUND)
+  message(FATAL_ERROR "Python.h is missing. On Debian or Ubuntu: apt-get install python3-dev")
+endif()
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(bitsieve_python NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/batches.cpp src/columns.cpp src/handle.cpp src/module.cpp)
+bitsieve_target(bitsieve_python)
+target_link_libraries(bitsieve_python PRIVATE bitsieve::bitsieve)
+# Another extension in the process may hold another release of the library.
+target_link_options(bitsieve_python PRIVATE LINKER:--exclude-libs,ALL)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/bitsieve)
+set_target_properties(bitsieve_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+
+if(SKBUILD)
+  install(TARGETS bitsieve_python LIBRARY DESTINATION bitsieve)
+else()
+  # Links beside the extension make build/python importable, with edits to the sources live.
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} bitsieve/*.py*)
+  foreach(module ${modules} bitsieve/py.typed)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module}
+      SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,64 @@
+"""Bloom filters and bitmaps in shared, checksummed, memory-mapped files.
+
+with bitsieve.BloomFilter.open_or_create("seen.bloom", capacity=100_000_000) as seen:
+    if seen.add(url):  # True for at most one caller, in any process
+        crawl(url)
+"""
+
+from bitsieve import _core
+from bitsieve._bitmap import Bitmap
+from bitsieve._core import domain_and_parents, kernel, normalise
+from bitsieve._errors import BadKeyError, BusyError, DamagedFileError, ForeignFileError
+from bitsieve._files import (
+    Builder,
+    build,
+    compare,
+    copy,
+    info,
+    merge,
+    merge_into,
+    open,
+    plan,
+    seal,
+    verify,
+)
+from bitsieve._handles import BloomFilter, Filter, Follower, follow
+from bitsieve._options import Key, Keys, Shape
+from bitsieve._results import Comparison, Copied, Damage, Info, Plan, Verification
+
+__version__ = _core.version()
+
+__all__ = [
+    "BadKeyError",
+    "Bitmap",
+    "BloomFilter",
+    "Builder",
+    "BusyError",
+    "Comparison",
+    "Copied",
+    "Damage",
+    "DamagedFileError",
+    "Filter",
+    "Follower",
+    "ForeignFileError",
+    "Info",
+    "Key",
+    "Keys",
+    "Plan",
+    "Shape",
+    "Verification",
+    "build",
+    "compare",
+    "copy",
+    "domain_and_parents",
+    "follow",
+    "info",
+    "kernel",
+    "merge",
+    "merge_into",
+    "normalise",
+    "open",
+    "plan",
+    "seal",
+    "verify",
+]

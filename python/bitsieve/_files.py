@@ -1,0 +1,166 @@
+"""Calls on whole files. Each streams in bounded memory, with the GIL released."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from bitsieve import _core
+from bitsieve._bitmap import Bitmap
+from bitsieve._handles import BloomFilter, Filter, Mode
+from bitsieve._options import (
+    Access,
+    Keys,
+    Shape,
+    StrPath,
+    choice,
+    open_options,
+    replacing,
+    shape_of,
+    whole,
+)
+from bitsieve._results import Comparison, Copied, Damage, Info, Plan, Verification
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+_HANDLES: dict[str, type[Filter]] = {"bloom": BloomFilter, "bitmap": Bitmap}
+
+
+def open(
+    path: StrPath, mode: Mode = "r", *, access: Access = "automatic", lock_timeout: float = 120
+) -> Filter:
+    """Opens a file of any kind, as a `BloomFilter`, a `Bitmap` or a plain `Filter`."""
+    handle = _HANDLES.get(_core.kind_of(path), Filter)
+    return handle.open(path, mode, access=access, lock_timeout=lock_timeout)
+
+
+class Builder:
+    """`build`, for keys that come in several batches. Threads may update it at once.
+
+    As a context manager it commits at the end of the block, unless that raised.
+    """
+
+    def __init__(
+        self, path: StrPath, *, force: bool = False, min_keys: int = 0, **shape: Unpack[Shape]
+    ) -> None:
+        minimum = whole("min_keys", min_keys)
+        self._builder = _core.Builder(path, shape_of(shape), replacing(force), minimum)
+        self._info: Info | None = None
+
+    def update(self, keys: Keys) -> None:
+        self._builder.update(keys)
+
+    def commit(self) -> Info:
+        """Seals and syncs the file, then gives it its name. A second call only repeats the info."""
+        self._info = self._info or Info(**self._builder.commit())
+        return self._info
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, raised: type[BaseException] | None, *details: object) -> None:
+        if raised:
+            self._builder.discard()
+        else:
+            self.commit()
+
+
+def build(
+    path: StrPath,
+    source: Keys,
+    /,
+    *,
+    force: bool = False,
+    min_keys: int = 0,
+    **shape: Unpack[Shape],
+) -> Info:
+    """Makes a file of the keys in `source`, sized for them unless `capacity` is given.
+
+    It replaces the file atomically, and fails with fewer than `min_keys` keys. Without `force`
+    it replaces only a bitsieve file, and only if there are keys.
+    """
+    with Builder(path, force=force, min_keys=min_keys, **shape) as builder:
+        builder.update(source)
+        return builder.commit()
+
+
+def plan(**shape: Unpack[Shape]) -> Plan:
+    """The size, layout and rate that a shape gives. Writes nothing."""
+    return Plan(**_core.plan(shape_of(shape)))
+
+
+def info(path: StrPath, *, exact: bool = False) -> Info:
+    """Pages that writers have changed are sampled, or with `exact` all counted."""
+    return Info(**_core.info(path, exact))
+
+
+def verify(path: StrPath, *, threads: int = 0) -> Verification:
+    """Checks every page; safe beside writers. Damage is a result, and not an exception."""
+    damage, state, fingerprint = _core.verify(path, _threads(threads))
+    return Verification([Damage(*part) for part in damage], state, fingerprint)
+
+
+def seal(path: StrPath, *, lock_timeout: float = 120) -> bool:
+    """Seals a file whose writers died, and says whether there was need."""
+    return _core.seal(path, open_options(lock_timeout=lock_timeout))
+
+
+def copy(
+    source: StrPath,
+    destination: StrPath,
+    *,
+    salvage: bool = False,
+    force: bool = False,
+    threads: int = 0,
+) -> Copied:
+    """A verified, sealed copy, even of a file in use.
+
+    `salvage` fills a Bloom filter's damaged pages with ones: no key is lost, and the rate rises.
+    """
+    return Copied(**_core.copy(source, destination, replacing(force), salvage, _threads(threads)))
+
+
+def merge(
+    inputs: Iterable[StrPath],
+    output: StrPath,
+    *,
+    op: Literal["union", "intersect", "subtract", "xor"] = "union",
+    force: bool = False,
+    threads: int = 0,
+) -> Info:
+    """Combines files into `output`, which may be one of them. Only bitmaps subtract and xor.
+
+    `force` accepts an abandoned input, and replaces a file that is not bitsieve's.
+    """
+    return _merge(inputs, output, False, op, force, threads)
+
+
+def merge_into(
+    inputs: Iterable[StrPath], target: StrPath, *, force: bool = False, threads: int = 0
+) -> Info:
+    """Adds the inputs' keys to a file that may be in use. `force` accepts an abandoned input."""
+    return _merge(inputs, target, True, "union", force, threads)
+
+
+def compare(a: StrPath, b: StrPath, *, threads: int = 0) -> Comparison:
+    """The sizes of two files that are fit to merge, and of their union and intersection."""
+    return Comparison(*_core.compare(a, b, _threads(threads)))
+
+
+def _merge(
+    inputs: Iterable[StrPath], output: StrPath, into: bool, op: str, force: bool, threads: int
+) -> Info:
+    if isinstance(inputs, (str, bytes, os.PathLike)):
+        raise TypeError("expected an iterable of input paths, and then the output's path")
+    operation = choice("op", op, _core.Operation)
+    return Info(
+        **_core.merge(
+            list(inputs), output, into, operation, replacing(force), force, _threads(threads)
+        )
+    )
+
+
+def _threads(threads: int) -> int:
+    return whole("threads", threads, 10)

@@ -1,0 +1,130 @@
+"""Keyword arguments, checked and turned into the library's options."""
+
+from __future__ import annotations
+
+import math
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from enum import Enum
+from typing import Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar
+
+from bitsieve import _core
+
+
+class ArrowArray(Protocol):
+    def __arrow_c_array__(self) -> tuple[object, object]: ...
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+StrPath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Field: TypeAlias = str | bytes | bytearray | memoryview | SupportsIndex
+Key: TypeAlias = Field | tuple[Field, ...]
+Keys: TypeAlias = Iterable[Key | None] | ArrowArray | ArrowStream
+KeyForm: TypeAlias = Literal[
+    "bytes", "text", "lower", "domain", "hex", "int", "ipv4", "int32", "utf16"
+]
+Access: TypeAlias = Literal["automatic", "random", "dense", "locked"]
+
+_Choice = TypeVar("_Choice", bound=Enum)
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_LONGEST_WAIT = 1e9
+
+
+class Shape(TypedDict, total=False):
+    """The file to make. What is left out takes its default, or in an existing file may be anything.
+
+    capacity: distinct keys. fpp: the false-positive rate at capacity, by default 0.001.
+    keys: how a key becomes the bytes that are hashed. like: a file to be mergeable with.
+    grow: add room as keys come. window: forget keys after this long; seconds, or such as "7d".
+    """
+
+    capacity: float | None
+    fpp: float | None
+    kind: Literal["bloom", "bitmap", "fuse"] | None
+    layout: Literal["paged", "classic", "guava", "guava32", "dcso"] | None
+    bits: float | None
+    hashes: int | None
+    keys: KeyForm | None
+    seed: int | None
+    labels: Mapping[str, str] | None
+    like: StrPath | None
+    grow: bool
+    window: timedelta | float | str | None
+
+
+def whole(name: str, value: float | SupportsIndex, bits: int = 64) -> int:
+    """An unsigned integer, which may be written like 1e8."""
+    if isinstance(value, float):
+        if not value.is_integer():
+            raise ValueError(f"{name} must be a whole number, not {value}")
+        value = int(value)
+    if not isinstance(value, SupportsIndex):
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    number = operator.index(value)
+    if not 0 <= number < 2**bits:
+        raise ValueError(f"{name} must not be negative or above 2**{bits} - 1, but is {number}")
+    return number
+
+
+def choice(name: str, value: str, choices: type[_Choice]) -> _Choice:
+    if value not in choices.__members__:
+        raise ValueError(f"{name} must be one of {', '.join(choices.__members__)}, not {value!r}")
+    return choices[value]
+
+
+def _seconds(window: timedelta | float | str) -> int:
+    if isinstance(window, timedelta):
+        window = window.total_seconds()
+    elif isinstance(window, str):
+        try:
+            window = float(window[:-1]) * _SECONDS_IN[window[-1:]]
+        except (KeyError, ValueError):
+            raise ValueError(f"window must be a number and s, m, h or d, not {window!r}") from None
+    if not 0 < window < math.inf:
+        raise ValueError(f"window must be a length of time, not {window} seconds")
+    return whole("window", math.ceil(window), 63)
+
+
+def shape_of(shape: Shape) -> _core.Shape:
+    for name in shape.keys() - Shape.__optional_keys__:
+        known = ", ".join(Shape.__annotations__)
+        raise TypeError(f"unexpected keyword argument {name!r}; a shape has {known}")
+    labels = dict(shape.get("labels") or {})
+    if not all(isinstance(text, str) for label in labels.items() for text in label):
+        raise TypeError("the names and values of labels must be str")
+
+    def count(name: Literal["capacity", "bits", "hashes", "seed"], bits: int = 64) -> int | None:
+        value = shape.get(name)
+        return None if value is None else whole(name, value, bits)
+
+    window = shape.get("window")
+    return _core.Shape(
+        count("capacity"),
+        shape.get("fpp"),
+        shape.get("kind"),
+        shape.get("layout"),
+        count("bits"),
+        count("hashes", 32),
+        shape.get("keys"),
+        count("seed"),
+        labels,
+        shape.get("like"),
+        bool(shape.get("grow")),
+        None if window is None else _seconds(window),
+    )
+
+
+def open_options(access: Access = "automatic", lock_timeout: float = 120) -> _core.OpenOptions:
+    if not lock_timeout >= 0:
+        raise ValueError(f"lock_timeout must be 0 or more seconds, not {lock_timeout}")
+    milliseconds = math.ceil(min(lock_timeout, _LONGEST_WAIT) * 1000)
+    return _core.OpenOptions(choice("access", access, _core.Access), milliseconds)
+
+
+def replacing(force: bool) -> _core.Replace:
+    return _core.Replace.anything if force else _core.Replace.ours

@@ -1,0 +1,89 @@
+"""What calls return. A field that does not apply is None."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from bitsieve._options import KeyForm
+
+State: TypeAlias = Literal["sealed", "open", "abandoned"]
+
+
+@dataclass(frozen=True)
+class Parameters:
+    kind: Literal["bloom", "bitmap", "fuse"]
+    layout: str | None
+    hash: str | None
+    keys: KeyForm
+    seed: int
+    bits: int
+    hashes: int | None
+    capacity: int | None
+    fpp: float | None
+    labels: dict[str, str]
+    file_bytes: int
+
+
+@dataclass(frozen=True)
+class Plan(Parameters):
+    expected_fpp: float | None
+    """At capacity."""
+
+
+@dataclass(frozen=True)
+class Info(Parameters):
+    """A file's parameters and health."""
+
+    state: State
+    recoveries: int
+    format_version: int
+    set_bits: int
+    count: int | None
+    """Distinct keys: exact for a bitmap, estimated for a Bloom filter."""
+    current_fpp: float | None
+    over_capacity: bool
+    saturated: bool
+    fingerprint: str | None
+    """Names the content of a sealed file: equal fingerprints give equal answers."""
+    layers: int | None
+    """Files in a growing or expiring filter."""
+    window: int | None
+    """In seconds."""
+
+
+@dataclass(frozen=True)
+class Copied(Info):
+    salvaged_pages: int
+
+
+@dataclass(frozen=True)
+class Damage:
+    offset: int
+    length: int
+    what: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Verification:
+    """True if no damage was found."""
+
+    damage: list[Damage]
+    state: State | None
+    fingerprint: str | None
+
+    def __bool__(self) -> bool:
+        return not self.damage
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Numbers of keys: exact for bitmaps, estimated for filters, None where every bit is set."""
+
+    a: int | None
+    b: int | None
+    union: int | None
+    intersection: int | None
+    jaccard: float | None

@@ -1,0 +1,198 @@
+"""Every kind of collection gives the answers of single calls."""
+
+import array
+import signal
+import sys
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import bitsieve as bs
+
+WORDS = ["", "short", "twelve bytes", "thirteen byte", "naïve ☃", "x" * 5000]
+INTEGER_TYPES = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+
+
+@pytest.fixture
+def seen(tmp_path):
+    with bs.BloomFilter.create(tmp_path / "seen.bloom", capacity=100_000, fpp=1e-9) as handle:
+        yield handle
+
+
+def assert_holds_keys(seen, collection, keys):
+    """The collection reads as these distinct keys, in this order."""
+    seen.update(key for key in keys[::2] if key is not None)
+    expected = [key is not None and i % 2 == 0 for i, key in enumerate(keys)]
+    assert list(seen.contains_many(collection)) == expected
+    if None not in keys:
+        assert list(seen.add_many(collection)) == [not found for found in expected]
+        assert all(key in seen for key in keys)
+
+
+def test_answers_keep_their_order_over_many_stretches(seen):
+    keys = [f"key {i}" for i in range(30_000)]
+    assert_holds_keys(seen, keys, keys)
+    numbers = np.arange(1_100_000)
+    seen.update([5, 1_099_999])
+    assert list(numbers[seen.contains_many(numbers)]) == [5, 1_099_999]
+
+
+def test_only_the_first_of_repeats_is_new(seen):
+    assert seen.add_many(iter(["a", "b", b"a"])) == [True, True, False]
+    assert seen.add_many([]) == []
+
+
+@pytest.mark.parametrize("bare", ["abc", b"abc", bytearray(b"abc"), memoryview(b"abc"), 5, None])
+def test_a_bare_key_is_not_a_batch(seen, bare):
+    for call in (seen.update, seen.add_many, seen.contains_many):
+        with pytest.raises(TypeError):
+            call(bare)
+
+
+@pytest.mark.parametrize("name", INTEGER_TYPES)
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda numbers: numbers,
+        lambda numbers: numbers[::-1].repeat(2)[::-2],
+        lambda numbers: numbers.astype(numbers.dtype.newbyteorder()),
+        lambda numbers: array.array(numbers.dtype.char, numbers),
+        lambda numbers: pa.array(np.tile(numbers, 2))[len(numbers) :],
+    ],
+    ids=["numpy", "strided", "big-endian", "array", "arrow"],
+)
+def test_integer_arrays(seen, name, wrap):
+    keys = [np.iinfo(name).min, np.iinfo(name).max, 1, 2, 100]
+    assert_holds_keys(seen, wrap(np.array(keys, dtype=name)), keys)
+
+
+@pytest.mark.parametrize("keys", [WORDS, [None, *WORDS, None, None, "last"]], ids=["full", "nulls"])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        *(
+            pytest.param(lambda keys, name=name: pa.array(["cut"] * 3 + keys, name)[3:], id=name)
+            for name in ["string", "binary", "large_string", "large_binary", "string_view"]
+        ),
+        pytest.param(
+            lambda keys: pa.chunked_array([keys[:3], [], keys[3:]], "string"), id="chunks"
+        ),
+        pytest.param(lambda keys: pa.array(["cut", *keys]).dictionary_encode()[1:], id="codes"),
+        pytest.param(lambda keys: pa.array(keys).dictionary_encode("encode"), id="coded nulls"),
+        pytest.param(pd.Series, id="pandas"),
+        pytest.param(lambda keys: pd.Series(keys, dtype="category"), id="category"),
+        pytest.param(lambda keys: np.array(keys, dtype=object), id="objects"),
+        pytest.param(tuple, id="tuple"),
+    ],
+)
+def test_string_collections(seen, wrap, keys):
+    assert_holds_keys(seen, wrap(keys), keys)
+
+
+@pytest.mark.parametrize(
+    ("collection", "keys"),
+    [
+        (pa.array([b"no", b"ab", b"cd"], pa.binary(2))[1:], [b"ab", b"cd"]),
+        (pa.nulls(2), [None, None]),
+        (pd.Series(["a", 1]), ["a", 1]),
+        (pd.Series([2**62 + 1, None, 3], dtype="Int64"), [2**62 + 1, None, 3]),
+        (np.array(["a", "bc"]), ["a", "bc"]),
+    ],
+)
+def test_other_columns(seen, collection, keys):
+    assert_holds_keys(seen, collection, keys)
+    assert seen.contains_many(collection).dtype == bool
+
+
+@pytest.mark.parametrize(
+    "collection",
+    [
+        np.array([1.0]),
+        np.array([True]),
+        np.array([[1, 2]]),
+        np.array(["2020-01-01"], dtype="datetime64[D]"),
+        pa.array([1.0]),
+        pa.array([1.0]).dictionary_encode(),
+        pa.array([1], pa.date32()),
+        pa.table({"url": ["a"]}),
+        pd.DataFrame({"url": ["a"]}),
+    ],
+)
+def test_arrays_of_other_things_are_refused(seen, collection):
+    with pytest.raises(TypeError):
+        seen.update(collection)
+    assert seen.info().set_bits == 0
+
+
+def test_arrow_answers_are_a_list_without_numpy(seen, monkeypatch):
+    keys = pa.array(["a", "a"])
+    monkeypatch.setitem(sys.modules, "numpy", None)
+    assert seen.add_many(keys) == [True, False]
+
+
+def failing(keys):
+    yield from keys[:-2]
+    raise LookupError
+
+
+@pytest.mark.parametrize(
+    ("wrap", "bad", "error"),
+    [
+        (list, None, TypeError),
+        (list, 1.5, TypeError),
+        (list, "xyz", bs.BadKeyError),
+        (pa.array, None, TypeError),
+        (pa.array, "xyz", bs.BadKeyError),
+        (failing, None, LookupError),
+    ],
+)
+def test_a_failure_keeps_the_keys_and_answers_before_it(tmp_path, wrap, bad, error):
+    before = [f"{i:08x}" for i in range(9000)]
+    with bs.BloomFilter.create(tmp_path / "f", capacity=10_000, fpp=1e-9, keys="hex") as seen:
+        seen.add(before[-1])
+        with pytest.raises(error) as caught:
+            seen.add_many(wrap([*before, bad, "ff"]))
+        assert caught.value.was_new == [True] * 8999 + [False]
+        assert seen.contains_many([*before, "ff"]) == [True] * 9000 + [False]
+
+
+def test_a_source_may_reuse_its_buffer(seen):
+    def keys(buffer):
+        for buffer[0] in b"abc":
+            yield buffer
+
+    seen.update(keys(bytearray(1)))
+    assert seen.contains_many(["a", "b", "c"]) == [True] * 3
+
+
+def test_a_list_may_be_emptied_in_mid_call(seen):
+    class Emptying:
+        def __index__(self):
+            keys.clear()
+            keys.extend(f"yek {i}" for i in range(100))
+            return 1
+
+    keys = [*(f"key {i}" for i in range(100)), Emptying()]
+    seen.update(keys)
+    assert all(f"key {i}" in seen for i in range(100))
+
+
+def test_batches_keep_no_references(seen):
+    key = "".join(["some", "key"])
+    column = pa.chunked_array([["a"], ["b"]])
+    before = sys.getrefcount(key), pa.total_allocated_bytes()
+    seen.update([key, (key, key)])
+    seen.update(column.dictionary_encode())
+    assert (sys.getrefcount(key), pa.total_allocated_bytes()) == before
+
+
+def test_a_signal_stops_a_long_batch(seen):
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+        with pytest.raises(KeyboardInterrupt):
+            seen.update(np.broadcast_to(np.int64(7), 2**50))
+    finally:
+        signal.signal(signal.SIGVTALRM, previous)

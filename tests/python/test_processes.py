@@ -1,0 +1,127 @@
+"""Worker pools and forks."""
+
+import multiprocessing
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+
+import numpy as np
+import pytest
+
+import bitsieve as bs
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
+
+KEYS = [f"https://example.test/{i}" for i in range(5000)]
+
+
+@pytest.fixture
+def seen(tmp_path):
+    with bs.BloomFilter.create(tmp_path / "seen.bloom", capacity=100_000, fpp=1e-9) as handle:
+        yield handle
+
+
+def assert_sealed_with(path, keys):
+    verdict = bs.verify(path)
+    assert (verdict.damage, verdict.state) == ([], "sealed")
+    assert verdict.fingerprint == bs.build(path.with_suffix(".one"), keys, like=path).fingerprint
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_each_key_is_new_to_one_worker_of_a_pool(seen, method):
+    with multiprocessing.get_context(method).Pool(3) as pool:
+        answers = pool.map(seen.add_many, [KEYS] * 3, chunksize=1)
+    assert np.sum(answers, axis=0).tolist() == [1] * len(KEYS)
+    seen.close()
+    assert_sealed_with(seen.path, KEYS)
+
+
+def test_workers_that_exit_without_closing_lose_nothing(seen):
+    def work(keys):
+        seen.update(keys)
+        os._exit(0)
+
+    fork = multiprocessing.get_context("fork")
+    workers = [fork.Process(target=work, args=(KEYS[i::3],)) for i in range(3)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    seen.close()
+    assert_sealed_with(seen.path, KEYS)
+    assert bs.info(seen.path).recoveries == 0
+
+
+def test_a_child_does_not_wait_for_its_parents_calls(seen):
+    def endless():
+        with suppress(ValueError):
+            seen.update(np.broadcast_to(np.int64(7), 2**50))
+
+    def in_child():
+        seen.update(["child"])
+        seen.close()
+
+    thread = threading.Thread(target=endless)
+    thread.start()
+    while 7 not in seen:
+        os.sched_yield()
+    child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
+    child.start()
+    child.join(120)
+    seen.close()
+    thread.join()
+    assert child.exitcode == 0
+    assert_sealed_with(seen.path, [7, "child"])
+
+
+def test_a_pickle_keeps_the_class_and_mode_and_outlives_a_change_of_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with bs.Bitmap.create("ids", bits=64) as writer, bs.open("ids") as reader:
+        monkeypatch.chdir("/")
+        copies = pickle.loads(pickle.dumps([writer, reader]))
+    assert [(type(copy), copy.mode) for copy in copies] == [(bs.Bitmap, "r+"), (bs.Bitmap, "r")]
+    copies[0].add(5)
+    assert list(copies[1]) == [5]
+
+
+APP = """
+import bitsieve
+
+seen = bitsieve.BloomFilter.open_or_create("seen.bloom", capacity=1000, fpp=1e-9)
+
+def application(environ, start_response):
+    start_response("201 New" if seen.add(environ["PATH_INFO"]) else "200 Seen", [])
+    return []
+"""
+
+
+def test_a_filter_opened_before_gunicorn_forks(tmp_path):
+    def status_of(page):
+        with closing(HTTPConnection(*listener.getsockname(), timeout=120)) as connection:
+            connection.request("GET", page)
+            return connection.getresponse().status
+
+    (tmp_path / "app.py").write_text(APP)
+    pages = [f"/{i}" for i in range(40)]
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        options = ["--preload", "--workers=3", "--no-control-socket"]
+        server = subprocess.Popen(
+            [sys.executable, "-m", "gunicorn", *options, f"--bind=fd://{listener.fileno()}", "app"],
+            cwd=tmp_path,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            pass_fds=[listener.fileno()],
+        )
+        try:
+            with ThreadPoolExecutor(4) as clients:
+                statuses = list(clients.map(status_of, sorted(pages * 2)))
+        finally:
+            server.terminate()
+            server.wait()
+    assert sorted(statuses) == [200] * 40 + [201] * 40
+    assert_sealed_with(tmp_path / "seen.bloom", pages)
