@@ -30,7 +30,8 @@ unsigned width_for(double fpp) {
 
 Parameters choose(const Shape& shape) {
   const Parameters unsized = choose_unsized(shape);
-  refuse_if(!shape.capacity, "is sized by its keys, so a plan needs their number as the capacity");
+  refuse_if(!shape.capacity,
+            "is built from its keys, not created empty; a plan needs their number as the capacity");
   return sized_for(*shape.capacity, unsized);
 }
 
