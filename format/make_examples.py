@@ -1,4 +1,4 @@
-"""Makes golden/, vectors.tsv and sizes.tsv with the bitsieve command.
+"""Makes golden/ and the tables of vectors and sizes with the bitsieve command.
 
     python format/make_examples.py build/bin/bitsieve format
 
@@ -8,13 +8,14 @@ The tests run this and compare, so a change that would alter any of them fails.
 from __future__ import annotations
 
 import json
+import struct
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from reader import DIRTY, PAGE, File, h64
+from reader import DIRTY, PAGE, File, digest, fuse_probe, fuse_shards, h64
 
 KEYS = "".join(f"key-{n}\n" for n in range(100))
 
@@ -23,6 +24,8 @@ GOOD = {
     "paged-wide": ("-n 1000 -p 1e-12 --seed 7 --keys lower", KEYS),
     "classic": ("--bits 10007 --hashes 5", KEYS),
     "bitmap": ("--kind bitmap --bits 70001", "2\n3\n5\n8\n32767-32768\n70000\n"),
+    "fuse": ("--kind fuse", KEYS),
+    "fuse-wide": ("--kind fuse -p 1e-9 --seed 293", KEYS),
 }
 
 # Where the sections of golden/paged begin. It has two pages of payload.
@@ -104,6 +107,33 @@ def variants(good: bytes) -> Iterable[tuple[str, str, str, bytes]]:
             yield name, reason, reason, content
 
 
+def with_payload(file: bytes, payload: bytes) -> bytes:
+    """Gives a file of one page another payload, with valid checksums."""
+    page = payload.ljust(PAGE, b"\0")
+    count = bin(int.from_bytes(page, "little")).count("1")
+    entry = (h64(page) & ~0xFFFF | count).to_bytes(8, "little")
+    total = h64(h64(entry).to_bytes(8, "little")).to_bytes(8, "little")
+    file = put(put(put(file, PAYLOAD, page), ENTRIES, entry), SUMS, total)
+    return with_field(with_field(file, 40, 8, 8 * len(payload)), 96, 8, h64(total))
+
+
+def fuse_variants(program: Path, good: Path) -> Iterable[tuple[str, str, str, bytes]]:
+    """The library starts a second shard only past a million keys, so this joins two filters."""
+    header = File(good).header
+    keys = sorted(KEYS.encode().split(), key=lambda key: digest(header, key))
+    slots = table = b""
+    for part, lowest in [(keys[:70], (0, 0)), (keys[70:], digest(header, keys[70]))]:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "part")
+            run(program, "build", path, "--kind", "fuse", stdin=b"\n".join(part))
+            payload = path.read_bytes()[PAYLOAD : PAYLOAD + File(path).header.bits // 8]
+        slots += payload[:-32]
+        table += struct.pack("<QQ", *lowest) + payload[-16:-8]
+    joined = slots + table + struct.pack("<Q", 2)
+    yield "fuse-two-shards", "ok", "ok", with_payload(good.read_bytes(), joined)
+    yield "fuse-slots-missing", "damaged", "ok", with_payload(good.read_bytes(), joined[8:])
+
+
 def make_golden(program: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     rows = []
@@ -111,7 +141,10 @@ def make_golden(program: Path, folder: Path) -> None:
         path = folder / f"{name}.sieve"
         run(program, "build", path, *shape.split(), stdin=keys.encode())
         rows.append((path.name, "ok", "ok"))
-    for name, lookups, verification, content in variants((folder / "paged.sieve").read_bytes()):
+    for name, lookups, verification, content in [
+        *variants((folder / "paged.sieve").read_bytes()),
+        *fuse_variants(program, folder / "fuse.sieve"),
+    ]:
         (folder / f"{name}.sieve").write_bytes(content)
         rows.append((f"{name}.sieve", lookups, verification))
     write_table(folder / "outcomes.tsv", "file lookups verify", rows)
@@ -135,6 +168,16 @@ def make_vectors(program: Path, path: Path) -> None:
     write_table(path, "layout hash seed bits hashes key_in_hex positions", rows)
 
 
+def make_fuse_vectors(golden: Path, path: Path) -> None:
+    rows = []
+    for name in ["fuse.sieve", "fuse-wide.sieve", "fuse-two-shards.sieve"]:
+        file = File(golden / name)
+        for key in KEYS.split()[:5]:
+            positions, check = fuse_probe(file.header, fuse_shards(file), key.encode())
+            rows.append([name, key, *positions, check])
+    write_table(path, "file key first_bit_of_a first_bit_of_b first_bit_of_c check", rows)
+
+
 def make_sizes(program: Path, path: Path) -> None:
     rows = []
     for layout in ["paged", "classic"]:
@@ -149,6 +192,7 @@ def make_sizes(program: Path, path: Path) -> None:
 def main(program: Path, folder: Path) -> None:
     make_golden(program, folder / "golden")
     make_vectors(program, folder / "vectors.tsv")
+    make_fuse_vectors(folder / "golden", folder / "fuse-vectors.tsv")
     make_sizes(program, folder / "sizes.tsv")
 
 

@@ -177,6 +177,11 @@ class File:
     def bit(self, position: int) -> bool:
         return bool(self.page(position // PAGE_BITS) >> position % PAGE_BITS & 1)
 
+    def field(self, position: int, width: int) -> int:
+        first, last = position // PAGE_BITS, (position + width - 1) // PAGE_BITS
+        bits = self.page(first) | (self.page(last) << PAGE_BITS if last > first else 0)
+        return bits >> position % PAGE_BITS & (1 << width) - 1
+
     def set_bits_in(self, page: int) -> Iterator[int]:
         bits = self.page(page)
         while bits:
@@ -299,9 +304,64 @@ def bloom_contains(file: File, key: bytes) -> bool:
     return all(map(file.bit, POSITIONS[header.layout](header, key)))
 
 
+# Fuse filters
+
+
+@dataclass(frozen=True)
+class Shard:
+    lowest: tuple[int, int]
+    starts: int
+    length: int
+    attempt: int
+    first_bit: int
+
+
+def fuse_shards(file: File) -> list[Shard]:
+    header = file.header
+    require(header.features == 0 and header.layout == "none", "a fuse filter's header")
+    require(4 <= header.hashes <= 32 and header.bits % 64 == 0, "the fuse geometry")
+    end = header.bits - 64
+    table = end - 192 * file.field(end, 64)
+    require(table >= 0, "the number of shards")
+
+    shards: list[Shard] = []
+    used = 0
+    for row in range(table, end, 192):
+        fields = file.field(row, 192).to_bytes(24, "little")
+        high, low, starts, shift, attempt = struct.unpack("<QQIHH", fields)
+        lowest = high, low
+        require(lowest > shards[-1].lowest if shards else lowest == (0, 0), "the order of shards")
+        require(starts >= 1 and shift <= 16, "a shard's segments")
+        shards.append(Shard(lowest, starts, 2**shift, attempt, used))
+        used += 64 * ceil_div((starts + 2) * 2**shift * header.hashes, 64)
+    require(used == table, "the sizes of the shards")
+    return shards
+
+
+def fuse_probe(header: Header, shards: list[Shard], key: bytes) -> tuple[list[int], int]:
+    """The bits at which the key's slots start, and its `check`."""
+    high, low = digest(header, key)
+    shard = [shard for shard in shards if shard.lowest <= (high, low)][-1]
+    x, length = draw(high, low, shard.attempt), shard.length
+    a = scale(x, shard.starts * length)
+    slots = [a, (a + length) ^ (x % length), (a + 2 * length) ^ ((x >> 16) % length)]
+    check = ((x * 0x9E3779B97F4A7C15 & U64) >> 32) % 2**header.hashes
+    return [shard.first_bit + slot * header.hashes for slot in slots], check
+
+
+def fuse_contains(file: File, key: bytes) -> bool:
+    shards = fuse_shards(file)
+    if not shards:
+        return False
+    positions, check = fuse_probe(file.header, shards, key)
+    a, b, c = (file.field(position, file.header.hashes) for position in positions)
+    return a ^ b ^ c == check
+
+
 CONTAINS: dict[str, Callable[[File, bytes], bool]] = {
     "bloom": bloom_contains,
     "bitmap": bitmap_contains,
+    "fuse": fuse_contains,
 }
 
 

@@ -33,7 +33,7 @@ def as_int(value):
 def test_the_library_still_makes_the_published_examples(bitsieve_path, tmp_path):
     make_examples.main(bitsieve_path, tmp_path)
     made = sorted(path for path in tmp_path.rglob("*") if path.is_file())
-    assert len(made) == len(table("golden/outcomes.tsv")) + 3
+    assert len(made) == len(table("golden/outcomes.tsv")) + 4
     for path in made:
         same = path.read_bytes() == (FORMAT / path.relative_to(tmp_path)).read_bytes()
         assert same, f"{path.name} has changed"
@@ -84,9 +84,10 @@ def test_the_library_sets_the_bits_that_the_specification_gives(bitsieve, tmp_pa
         assert getattr(file.header, field) == info[field]
 
 
-def test_the_reader_has_the_false_positives_of_the_library(bitsieve, tmp_path):
+@pytest.mark.parametrize("kind", ["bloom", "fuse"])
+def test_the_reader_has_the_false_positives_of_the_library(bitsieve, tmp_path, kind):
     keys = [str(n).encode() for n in range(5800)]
-    bitsieve("build", "f", "-p", "0.1", input=b"\n".join(keys[:5000]))
+    bitsieve("build", "f", "--kind", kind, "-p", "0.1", input=b"\n".join(keys[:5000]))
     file = reader.File(tmp_path / "f")
     others = keys[5000:]
     passed = [key for key in others if reader.may_contain(file, key)]
