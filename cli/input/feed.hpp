@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "block.hpp"
+#include "options.hpp"
+#include "rows.hpp"
+#include "source.hpp"
+
+namespace bitsieve::cli {
+
+/// Cuts the inputs, one after another, into blocks of whole records. For one thread at a time.
+class Feed {
+ public:
+  Feed(const InputOptions& options, const Stop& stop, std::size_t block_bytes)
+      : options_(options), stop_(stop), block_bytes_(block_bytes) {}
+
+  /// False after the last input. While the input is silent, it gives empty blocks.
+  /// Throws `InputError`, or a `Fault` that is placed in the block.
+  bool next(Block& block);
+
+ private:
+  bool begin_stream();
+  bool read_records(Block& block);
+  std::size_t whole_records(std::string_view more);
+  void spill(std::string_view bytes);
+  std::size_t restore_spilled(std::string& buffer, std::size_t used);
+
+  const InputOptions& options_;
+  const Stop& stop_;
+  std::size_t block_bytes_;
+
+  std::size_t files_opened_ = 0;
+  std::uint64_t bytes_of_closed_files_ = 0;
+  std::unique_ptr<Source> source_;
+
+  std::optional<std::string> stream_;
+  bool at_start_ = false;
+  std::optional<RowScanner> scanner_;
+  std::optional<Table> table_;
+
+  std::string carried_;  ///< Read, but not yet handed on.
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> spill_{nullptr, std::fclose};
+  std::size_t spilled_ = 0;
+};
+
+}  // namespace bitsieve::cli

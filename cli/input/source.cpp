@@ -1,0 +1,159 @@
+#include "source.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstring>
+#include <utility>
+
+#include "error.hpp"
+
+namespace bitsieve::cli {
+namespace {
+
+std::string name_of_input(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+[[noreturn]] void fail(const std::string& path, int error_number) {
+  throw InputError(name_of_input(path) + ": " + std::generic_category().message(error_number));
+}
+
+class Stream final : public Source {
+ public:
+  // Without O_NONBLOCK, opening a FIFO would wait for its writer where no stop can reach.
+  Stream(std::string path, const Stop& stop)
+      : path_(std::move(path)),
+        stop_(stop),
+        descriptor_(path_ == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                 : ::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    if (descriptor_ < 0) fail(path_, errno);
+  }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() override { ::close(descriptor_); }
+
+  std::optional<std::string> next_stream() override {
+    if (std::exchange(begun_, true)) return std::nullopt;
+    return name_of_input(path_);
+  }
+
+  std::optional<std::size_t> read(std::span<char> room) override {
+    if (!stop_.wait_for_input(descriptor_)) return std::nullopt;
+    const ssize_t count = ::read(descriptor_, room.data(), room.size());
+    if (count < 0 && (errno == EINTR || errno == EAGAIN)) return std::nullopt;
+    if (count < 0) fail(path_, errno);
+    position_ += count;
+    return count;
+  }
+
+  [[nodiscard]] std::uint64_t position() const override { return position_; }
+
+ private:
+  std::string path_;
+  const Stop& stop_;
+  int descriptor_;
+  bool begun_ = false;
+  std::uint64_t position_ = 0;
+};
+
+class Archive final : public Source {
+ public:
+  Archive(std::string path, std::uint64_t size) : path_(std::move(path)), size_(size) {
+    constexpr std::size_t read_bytes = 64 << 10;
+    for (const auto support :
+         {archive_read_support_filter_gzip, archive_read_support_filter_zstd,
+          archive_read_support_filter_xz, archive_read_support_filter_bzip2,
+          archive_read_support_format_zip, archive_read_support_format_7zip,
+          archive_read_support_format_raw, archive_read_support_format_empty}) {
+      support(archive_.get());
+    }
+    check(archive_read_open_filename(archive_.get(), path_.c_str(), read_bytes));
+    read_header();
+  }
+
+  [[nodiscard]] bool is_plain_file() const {
+    return is_one_stream() && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE;
+  }
+
+  std::optional<std::string> next_stream() override {
+    if (std::exchange(begun_, true)) read_header();
+    for (; entry_ != nullptr; read_header()) {
+      if (is_one_stream()) return path_;
+      const char* const stored_name = archive_entry_pathname(entry_);
+      const std::string name = stored_name != nullptr ? stored_name : "a member";
+      // The Finder adds binary files of its own to each archive that it makes.
+      if (name.starts_with("__MACOSX/") || name.ends_with(".DS_Store")) continue;
+      if (archive_entry_filetype(entry_) == AE_IFREG) return path_ + "(" + name + ")";
+    }
+    // libarchive passes over what follows a whole gzip member, even the stump of another.
+    if (is_one_stream() && position() < size_) refuse("bytes are left over at its end");
+    return std::nullopt;
+  }
+
+  std::optional<std::size_t> read(std::span<char> room) override {
+    const la_ssize_t count = archive_read_data(archive_.get(), room.data(), room.size());
+    check(count);
+    return count;
+  }
+
+  [[nodiscard]] std::uint64_t position() const override {
+    return archive_filter_bytes(archive_.get(), -1);
+  }
+
+ private:
+  [[nodiscard]] bool is_one_stream() const {
+    const int format = archive_format(archive_.get());
+    return format == ARCHIVE_FORMAT_RAW || format == ARCHIVE_FORMAT_EMPTY;
+  }
+
+  void read_header() {
+    const int result = archive_read_next_header(archive_.get(), &entry_);
+    if (result == ARCHIVE_EOF) entry_ = nullptr;
+    if (result != ARCHIVE_WARN) check(result);  // A warning is about the member's name.
+  }
+
+  void check(la_ssize_t result) const {
+    if (result >= 0) return;
+    const char* const cause = archive_error_string(archive_.get());
+    refuse(cause != nullptr ? cause : "it ends too soon");
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw InputError(path_ + ": cannot unpack it: " + cause,
+                     "the archive may be cut off or damaged; fetch it again");
+  }
+
+  std::string path_;
+  std::uint64_t size_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
+  archive_entry* entry_ = nullptr;
+  bool begun_ = false;
+};
+
+}  // namespace
+
+std::optional<std::uint64_t> probe_source(const std::string& path) {
+  struct stat status {};
+  const bool readable =
+      path == "-" ? ::fstat(STDIN_FILENO, &status) == 0
+                  : ::stat(path.c_str(), &status) == 0 && ::eaccess(path.c_str(), R_OK) == 0;
+  if (!readable) fail(path, errno);
+  if (S_ISDIR(status.st_mode)) fail(path, EISDIR);
+  // These are zip archives, whose XML would pass for lines.
+  if (path.ends_with(".xlsx") || path.ends_with(".ods")) {
+    throw InputError(path + ": is a spreadsheet", "save it as CSV, and read that with --column");
+  }
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_size;
+}
+
+std::unique_ptr<Source> open_source(const std::string& path, const Stop& stop) {
+  if (const std::uint64_t size = probe_source(path).value_or(0); size != 0 && path != "-") {
+    auto archive = std::make_unique<Archive>(path, size);
+    if (!archive->is_plain_file()) return archive;
+  }
+  return std::make_unique<Stream>(path, stop);
+}
+
+}  // namespace bitsieve::cli
