@@ -31,9 +31,9 @@ class Folder {
 
   [[nodiscard]] Manifest read() const;
   /// Atomic and durable. The layers that it lists must be durable already.
-  void write(const Manifest& manifest) const;
+  void write(const Manifest& listed) const;
   /// Deletes layers that have expired, or whose maker died. Needs the lock.
-  void sweep(const Manifest& manifest) const;
+  void sweep(const Manifest& listed) const;
 
   /// Calls `use(manifest)` without the lock, and again if it may have failed only because a writer
   /// deleted a layer, or the whole folder was replaced.
