@@ -40,6 +40,9 @@ VECTOR_SHAPES = [
     "--bits 1000003 --hashes 1",
     "--bits 1000003 --hashes 7 --seed 1",
     "--bits 1000003 --hashes 17",
+    "-n 100000 -p 1e-2 --layout guava",
+    "-n 100000 -p 1e-2 --layout guava32",
+    "-n 100000 -p 1e-2 --layout dcso",
 ]
 SHAPES_PAST_32_BITS = ["-n 380M -p 1e-3 --seed 5", "--bits 6000000001 --hashes 8"]
 

@@ -88,6 +88,12 @@ def test_a_program_builds_by_find_package(prefix, consumer):
     assert_consumer_works(consumer / "build")
 
 
+def test_import_and_export_are_a_component(prefix, consumer):
+    run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", "-DWITH_INTEROP=ON", cwd=consumer)
+    run("cmake", "--build", "build", "--target", "interop", cwd=consumer)
+    assert run(consumer / "build/interop", cwd=consumer) == "1 0\n"
+
+
 def test_a_program_builds_by_pkg_config(prefix, consumer):
     (description,) = prefix.glob("**/bitsieve.pc")
     flags = run("pkg-config", "--cflags", "--libs", "bitsieve", PKG_CONFIG_PATH=description.parent)

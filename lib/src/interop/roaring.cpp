@@ -141,9 +141,8 @@ void write(const store::Image& image, const os::File& output) {
   const os::StagedFile bodies(output.path());
   append(output, header_of(write_bodies(image, bodies.file())).span());
   std::vector<std::byte> block(store::chunk_bytes);
-  for (std::uint64_t done = 0; const std::size_t count = bodies.file().read_some(done, block);
-       done += count) {
-    append(output, std::span(block).first(count));
+  for (std::uint64_t done = 0; done < bodies.file().size(); done += block.size()) {
+    append(output, std::span(block).first(bodies.file().read_some(done, block)));
   }
 }
 

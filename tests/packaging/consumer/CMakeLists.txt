@@ -12,3 +12,9 @@ endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE bitsieve::bitsieve)
+
+if(WITH_INTEROP)
+  find_package(bitsieve 0.1 REQUIRED COMPONENTS interop)
+  add_executable(interop interop.cpp)
+  target_link_libraries(interop PRIVATE bitsieve::interop)
+endif()
