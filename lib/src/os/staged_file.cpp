@@ -79,7 +79,7 @@ void StagedFile::inherit_permissions(const File& old) const {
 bool StagedFile::publish_if_absent() {
   if (!link_as(target_)) return false;
   drop_temporary_name();
-  sync_folder();
+  sync_name(file_, target_);
   return true;
 }
 
@@ -89,7 +89,7 @@ void StagedFile::publish_replacing() {
   }
   require(file_.call(Op::rename), [&] { return std::rename(temporary_.c_str(), target_.c_str()); });
   temporary_.clear();
-  sync_folder();
+  sync_name(file_, target_);
 }
 
 bool StagedFile::link_as(const fs::path& name) const {
@@ -108,10 +108,17 @@ void StagedFile::drop_temporary_name() noexcept {
   temporary_.clear();
 }
 
-void StagedFile::sync_folder() const {
-  const fs::path path = target_.parent_path();
-  const auto descriptor = require(
-      {Op::open, path}, [&] { return ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); });
+void sync_name(const File& file, const fs::path& name) {
+  const fs::path path = follow_links(name).parent_path();
+  const Call opening{Op::open, path};
+  const auto descriptor =
+      attempt(opening, [&] { return ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); });
+  if (descriptor == -1) {
+    if (errno != EACCES) fail(opening);
+    // A folder that may be entered but not listed can be synced only with all else.
+    require(file.call(Op::sync_folder), [&] { return ::syncfs(file.descriptor()); });
+    return;
+  }
   const File folder(static_cast<int>(descriptor), path);
   require(folder.call(Op::sync_folder), [&] { return ::fsync(folder.descriptor()); });
 }

@@ -31,11 +31,13 @@ class StagedFile {
   [[nodiscard]] File create(const std::filesystem::path& shown_as);
   [[nodiscard]] bool link_as(const std::filesystem::path& name) const;
   void drop_temporary_name() noexcept;
-  void sync_folder() const;
 
   std::filesystem::path target_;
   std::filesystem::path temporary_;  ///< Empty while the file has no name.
   File file_;
 };
+
+/// Makes it outlive a power cut that `name` leads to the file.
+void sync_name(const File& file, const std::filesystem::path& name);
 
 }  // namespace bitsieve::os

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/staged_file.hpp"
 #include "store/gate.hpp"
 #include "store/scanner.hpp"
 
@@ -86,6 +87,9 @@ void Session::open_file(bool alone) {
   } else {
     // The next seal takes the sums as it finds them.
     image_.require_sound_sums();
+    // Whoever made the file may be dead, or not yet done, with its name still only in memory.
+    if (status.generation == Status{}.generation)
+      os::sync_name(image_.file(), locks_.file().path());
     image_.file().allocate(image_.geometry().marks);
     for (std::uint8_t& mark : image_.marks()) {
       if (load(mark) != 0) std::atomic_ref(mark).store(0);
