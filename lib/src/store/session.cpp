@@ -72,16 +72,17 @@ Session::Session(const Image& image, const Pager& pager, const std::filesystem::
 }
 
 void Session::open_file(bool alone) {
-  // A writer that died may have left a header that is visible but not durable, or only one copy.
-  sync_part(Geometry::headers);
   const HeaderPair headers = image_.headers();
-  if (headers.spare() != headers.current()) {
-    image_.file().write(headers.spare_extent().offset, headers.current());
-    sync_part(headers.spare_extent());
-  }
-
   Status status = headers.status();
-  if (status.open && !alone) return;
+  // Any other writer mends a bad copy by writing a new status over it.
+  const bool joining = status.open && !alone;
+  if (joining && headers.spare() != headers.current()) {
+    image_.file().write(headers.spare_extent().offset, headers.current());
+  }
+  // A writer that died may have left a header that is visible but not durable.
+  sync_part(Geometry::headers);
+  if (joining) return;
+
   if (status.open) {
     ++status.recoveries;
   } else {
