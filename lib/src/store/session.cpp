@@ -200,7 +200,8 @@ void Session::seal() {
 }
 
 void Session::sync_all() {
-  durably([&] { image_.file().sync(); });
+  // A lost write is reported once to each open of a file, and forked processes share the image's.
+  durably([&] { locks_.file().sync(); });
 }
 
 void Session::sync_part(os::Extent extent) {
