@@ -5,6 +5,14 @@
 
 namespace bitsieve::store {
 
+void Findings::require_none(const Image& image, std::uint64_t chunk) const {
+  const Geometry& geometry = image.geometry();
+  if (bad_checksums) throw_damage(image, geometry.entries_of(chunk), "checksums");
+  for_each_run(bad_pages, [&](std::size_t first, std::size_t count) {
+    throw_damage(image, geometry.of_pages(chunk * chunk_pages + first, count), "payload");
+  });
+}
+
 Scanner::Scanner(const Image& image)
     : image_(image), payload_holes_(image.file()), entry_holes_(image.file()) {}
 
@@ -17,12 +25,7 @@ Findings Scanner::inspect(std::uint64_t index, Chunk& into) {
 }
 
 void Scanner::read(std::uint64_t index, Chunk& into) {
-  const Findings found = inspect(index, into);
-  const Geometry& geometry = image_.geometry();
-  if (found.bad_checksums) throw_damage(image_, geometry.entries_of(index), "checksums");
-  for_each_run(found.bad_pages, [&](std::size_t first, std::size_t count) {
-    throw_damage(image_, geometry.of_pages(into.first_page() + first, count), "payload");
-  });
+  inspect(index, into).require_none(image_, index);
 }
 
 /// The whole check of a chunk that is all holes: most of a sparse file.

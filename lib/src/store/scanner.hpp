@@ -14,6 +14,8 @@ struct Findings {
   bool bad_checksums = false;  ///< The entries disagree with their sum.
 
   [[nodiscard]] bool any() const { return bad_checksums || bad_pages.any(); }
+  /// Throws `Errc::damaged`, naming the first bad bytes.
+  void require_none(const Image& image, std::uint64_t chunk) const;
 };
 
 /// Copies chunks out of a file and checks the copy, beside any writers. A chunk holds at least what

@@ -38,6 +38,14 @@ void record(const Image& image, std::uint64_t chunk, const ChunkEntries& entries
   update(image.sums()[chunk], image.checksums().sum(entries, chunk));
 }
 
+/// Later adds could refill a lost page past its count, and so hide the loss. No page of a rising
+/// file can match or outgrow an entry of 0.
+void condemn(const Image& image, std::uint64_t chunk, const PageSet& pages) {
+  for (std::size_t i = 0; i < chunk_pages; ++i) {
+    if (pages[i]) std::atomic_ref(image.entries()[chunk * chunk_pages + i]).store(0);
+  }
+}
+
 void allocate_pages(const Image& image, const std::vector<std::uint64_t>& sorted_pages) {
   for (std::size_t first = 0, end = 1; first < sorted_pages.size(); first = end++) {
     while (end < sorted_pages.size() && sorted_pages[end] == sorted_pages[end - 1] + 1) ++end;
@@ -163,7 +171,9 @@ void Session::raise_floors() {
         std::span(chunks).subspan(done, std::min(chunks_per_round, chunks.size() - done));
     counted.clear();
     for (const std::uint64_t chunk : round) {
-      scanner.read(chunk, copy);
+      const Findings found = scanner.inspect(chunk, copy);
+      condemn(image_, chunk, found.bad_pages);
+      found.require_none(image_, chunk);
       counted.push_back(scanner.entries());
     }
     // An entry must never reach the disk ahead of the bits that it counts.
