@@ -35,6 +35,14 @@ struct statfs file_system_of(const File& file) {
 
 off_t as_offset(std::uint64_t value) { return static_cast<off_t>(value); }
 
+/// The kernel's own answer is SIGXFSZ, even to a write inside the file.
+void require_within_size_limit(const Call& call) {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && call.offset + call.length > limit.rlim_cur) {
+    fail(call, EFBIG);
+  }
+}
+
 }  // namespace
 
 std::optional<Identity> identity_at(const std::filesystem::path& path) {
@@ -103,6 +111,7 @@ void File::read(std::uint64_t offset, std::span<std::byte> into) const {
 }
 
 void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  require_within_size_limit(call(Op::write, {offset, bytes.size()}));
   while (!bytes.empty()) {
     const auto count = require(call(Op::write, {offset, bytes.size()}), [&] {
       return ::pwrite(descriptor_, bytes.data(), bytes.size(), as_offset(offset));
@@ -114,8 +123,7 @@ void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
 
 void File::resize(std::uint64_t size) const {
   const Call resizing = call(Op::resize, {0, size});
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) fail(resizing, EFBIG);
+  require_within_size_limit(resizing);
   require(resizing, [&] { return ::ftruncate(descriptor_, as_offset(size)); });
 }
 

@@ -53,10 +53,11 @@ class File {
   [[nodiscard]] std::size_t read_some(std::uint64_t offset, std::span<std::byte> into) const;
   /// Throws `Errc::truncated` if the file ends first.
   void read(std::uint64_t offset, std::span<std::byte> into) const;
-  void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
 
-  /// Past the process's file-size limit this throws, where a write would raise a signal.
+  // Past the process's file-size limit these two throw, and raise no signal.
+  void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
   void resize(std::uint64_t size) const;
+
   /// Fails at once, without first filling the disk, if this much is not free.
   void require_space(std::uint64_t bytes) const;
   /// Reserves disk, so that a store through a mapping cannot find it full.
