@@ -154,7 +154,7 @@ std::uint64_t File::next_data(std::uint64_t offset) const {
       attempt(seeking, [&] { return ::lseek(descriptor_, as_offset(offset), SEEK_DATA); });
   if (found != -1) return found;
   if (errno != ENXIO) fail(seeking);
-  return UINT64_MAX;
+  return size();
 }
 
 void File::sync() const {

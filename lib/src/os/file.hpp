@@ -62,7 +62,7 @@ class File {
   void require_space(std::uint64_t bytes) const;
   /// Reserves disk, so that a store through a mapping cannot find it full.
   void allocate(Extent extent) const;
-  /// The first offset at or after this one that is not in a hole, or the largest number.
+  /// The first offset at or after this one that is not in a hole, or else the file's size.
   [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const;
 
   void sync() const;
