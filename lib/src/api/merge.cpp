@@ -20,6 +20,19 @@ void for_each_combined(const api::Operands& operands, const MergeOptions& option
   });
 }
 
+api::Operands operands_for(const std::vector<std::filesystem::path>& inputs,
+                           const MergeOptions& options) {
+  api::Operands operands(inputs, options.accept_abandoned);
+  const bool clears_bits =
+      options.operation == Operation::subtract || options.operation == Operation::exclusive_or;
+  if (clears_bits && operands[0].traits().rising) {
+    throw Error(Errc::unsupported, inputs.front(),
+                "only bitmaps can be subtracted or xored: a Bloom filter's keys share bits, so "
+                "clearing any would lose other keys");
+  }
+  return operands;
+}
+
 /// Only a bitmap can be larger than its target, and that is fine if its values are not.
 void require_room(const std::filesystem::path& input, const store::Image& target) {
   const auto source = api::open_store(input, os::Mode::read);
@@ -55,16 +68,12 @@ void add_chunk(store::Store& target, const store::Chunk& chunk) {
 
 Info merge(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output,
            const MergeOptions& options) {
-  const api::Operands operands(inputs, options.accept_abandoned);
-  const bool clears_bits =
-      options.operation == Operation::subtract || options.operation == Operation::exclusive_or;
-  if (clears_bits && operands[0].traits().rising) {
-    throw Error(Errc::unsupported, inputs.front(),
-                "only bitmaps can be subtracted or xored: a Bloom filter's keys share bits, so "
-                "clearing any would lose other keys");
-  }
+  // Judged before the output is held, since a file that is held does not look abandoned.
+  std::ignore = operands_for(inputs, options);
   store::Destination destination(output, options.replace);
   for (const std::filesystem::path& input : inputs) destination.hold_if_same_as(input);
+  // Opened anew, since another merge may have replaced the output while this one waited for it.
+  const api::Operands operands = operands_for(inputs, options);
   store::Draft draft(destination, operands.parameters(), operands[0].traits());
   for_each_combined(operands, options, [&](store::Chunk& chunk) { draft.put(chunk); });
   draft.commit();

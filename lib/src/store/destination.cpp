@@ -37,7 +37,12 @@ Destination::Destination(Destination&& other) noexcept = default;
 Destination::~Destination() = default;
 
 void Destination::hold_if_same_as(const std::filesystem::path& source) {
-  if (!held_ && os::identity_at(source) == os::identity_at(path_)) held_ = seize();
+  if (held_) return;
+  // Seized first, or a replacement between two looks would make one file seem to be two.
+  std::unique_ptr<Occupant> occupant = seize();
+  if (occupant && os::identity_at(source) == occupant->locks.file().identity()) {
+    held_ = std::move(occupant);
+  }
 }
 
 void Destination::publish(os::StagedFile& staged) {

@@ -19,7 +19,7 @@ class Destination {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   /// If the file at the path is also a source of the new one, keeps writers out of it from now on:
-  /// what they added after it was read would be lost.
+  /// what they added after it was read would be lost. Open the source only after this call.
   void hold_if_same_as(const std::filesystem::path& source);
 
   /// Syncs the file and gives it the name.
