@@ -54,6 +54,6 @@ endif()
 if(NOT BITSIEVE_TEST_TAG)
   include(docs/Examples.cmake)
 endif()
-# On one file only, since a path in the flags keeps ccache from serving another checkout.
-set_source_files_properties(unit/golden_test.cpp
+# On these files only, since a path in the flags keeps ccache from serving another checkout.
+set_source_files_properties(unit/golden_test.cpp unit/key_forms_test.cpp
   PROPERTIES COMPILE_DEFINITIONS BITSIEVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -51,6 +51,13 @@ std::string_view without_port(std::string_view host) {
   return has_port ? host.substr(0, colon) : host;
 }
 
+/// Lists write a name with all below it as "*.a.test" or ".a.test", and DNS writes "a.test.".
+std::string_view without_outer_dots(std::string_view name) {
+  while (name.starts_with('.') || name.starts_with("*.")) name.remove_prefix(1);
+  while (name.ends_with('.')) name.remove_suffix(1);
+  return name;
+}
+
 bool is_ipv6(std::string_view host) {
   return std::ranges::count(host, ':') >= 2 && host.find_first_not_of("0123456789abcdef:.") == npos;
 }
@@ -75,8 +82,7 @@ std::string to_punycode(Key key, const std::string& name) {
 std::string domain_of(std::string_view text) {
   std::string_view host = without_port(host_and_port(trimmed(text)));
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (host.starts_with("*.")) host.remove_prefix(2);
-  if (host.starts_with('.')) host.remove_prefix(1);
+  host = without_outer_dots(host);
   // No character takes more than four bytes, so this is past any name before it is converted.
   if (host.size() > 4 * (longest_name + 1) || host.find('\0') != npos)
     refuse(text, "is not a domain name");
@@ -85,7 +91,7 @@ std::string domain_of(std::string_view text) {
   if (std::ranges::any_of(name, [](unsigned char c) { return c >= 0x80; }))
     name = to_punycode(text, name);
   lower_ascii(name);
-  if (name.ends_with('.')) name.pop_back();
+  name = std::string(without_outer_dots(name));  // Unicode has dots of its own.
   if (name.size() > longest_name || !(is_name(name) || is_ipv6(name)))
     refuse(text, "is not a domain name");
   return name;

@@ -86,7 +86,9 @@ Interval interval_of(Key key, KeyForm form) {
   const auto first = value_of(text.substr(0, dash), form);
   const auto last = value_of(text.substr(dash + 1), form);
   if (!first || !last) refuse_number(key, form);
-  if (text.starts_with('-')) refuse(key, "is a range with a negative end");
+  if (text.starts_with('-') || text.find('-', dash + 1) != std::string_view::npos) {
+    refuse(key, "is a range with a negative end");
+  }
   if (*first > *last) refuse(key, "is a range that runs backwards");
   return {*first, *last};
 }
