@@ -64,7 +64,7 @@ use_python_environment() {
   if ! cmp -s "$requirements" "$venv/requirements.txt"; then
     say "Making a Python environment in build/venv"
     python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$requirements"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
     cp "$requirements" "$venv/requirements.txt"
   fi
   export PATH=$venv/bin:$PATH

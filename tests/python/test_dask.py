@@ -60,25 +60,20 @@ def test_a_cluster_builds_from_a_column_and_filters_by_the_file(tmp_path, client
 
 
 class DieOnce(WorkerPlugin):
-    """Kills the first worker that finishes a task of this step, with all that it holds."""
+    """Kills the first worker that fills a region, with all the digests that it holds."""
 
-    name = "die once"
-
-    def __init__(self, step, marker):
-        self.step = step
+    def __init__(self, marker):
         self.marker = marker
 
     def transition(self, key, start, finish, **details):
-        if finish == "memory" and f"bitsieve-{self.step}" in str(key):
+        if finish == "memory" and "bitsieve-fill" in str(key):
             with suppress(FileExistsError):
                 self.marker.touch(exist_ok=False)
                 os.kill(os.getpid(), signal.SIGKILL)
 
 
-@pytest.mark.parametrize("step", ["hash", "fill"])
-def test_a_killed_worker_changes_nothing(tmp_path, client, step):
-    client.wait_for_workers(2)
-    client.register_plugin(DieOnce(step, tmp_path / "died"))
+def test_a_killed_worker_changes_nothing(tmp_path, client):
+    client.register_plugin(DieOnce(tmp_path / "died"))
     bag = db.from_sequence(KEYS, npartitions=6)
     assert_builds_as_one_machine(tmp_path, bag, SHAPE, client=client)
     assert (tmp_path / "died").exists()

@@ -4,6 +4,7 @@ import dataclasses
 import io
 import pickle
 import time
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -132,6 +133,23 @@ def test_a_fuse_filter_answers_and_takes_no_more_keys():
         assert 5 in pickle.loads(pickle.dumps(fixed))
     with pytest.raises(io.UnsupportedOperation):
         bs.open("f", "r+")
+
+
+def test_a_growing_filter_takes_more_than_its_capacity():
+    with bs.BloomFilter.create("f", capacity=1000, fpp=1e-9, grow=True) as seen:
+        assert all(seen.add_many(range(20_000)))
+        assert not pickle.loads(pickle.dumps(seen)).add(5)
+    with bs.open("f") as seen:
+        assert all(seen.contains_many(range(20_000)))
+    assert bs.info("f").layers > 1
+
+
+@pytest.mark.parametrize("window", ["1.5d", 129_600, timedelta(hours=36)])
+def test_an_expiring_filter_has_its_window(window):
+    with bs.BloomFilter.open_or_create("f", capacity=1000, window=window) as seen:
+        assert (seen.add("a"), seen.add("a")) == (True, False)
+    with bs.BloomFilter.open_or_create("f") as seen:
+        assert seen.info().window == 129_600
 
 
 @pytest.mark.parametrize(
