@@ -1,0 +1,38 @@
+bitsieve_require_library(archive archive.h libarchive-dev)
+bitsieve_require_library(csv csv.h libcsv-dev)
+bitsieve_require_library(fmt fmt/core.h libfmt-dev)
+bitsieve_require_library(simdjson simdjson.h libsimdjson-dev)
+bitsieve_require_library(boost_program_options boost/program_options.hpp
+  libboost-program-options-dev)
+bitsieve_require_header(BITSIEVE_JSON_INCLUDE_DIR nlohmann/json.hpp nlohmann-json3-dev)
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(bitsieve_cli ${sources})
+bitsieve_target(bitsieve_cli)
+set_target_properties(bitsieve_cli PROPERTIES OUTPUT_NAME bitsieve)
+target_include_directories(bitsieve_cli PRIVATE .)
+target_include_directories(bitsieve_cli SYSTEM PRIVATE ${BITSIEVE_JSON_INCLUDE_DIR})
+target_link_libraries(bitsieve_cli PRIVATE
+  bitsieve::bitsieve bitsieve::interop Threads::Threads
+  bitsieve_deps::archive bitsieve_deps::boost_program_options bitsieve_deps::csv
+  bitsieve_deps::fmt bitsieve_deps::simdjson)
+install(TARGETS bitsieve_cli)
+
+# The command writes its own manual page and completions, from the flags that it parses.
+function(bitsieve_generate what file destination)
+  set(output "${CMAKE_CURRENT_BINARY_DIR}/generated/${file}")
+  add_custom_command(OUTPUT "${output}"
+    COMMAND ${CMAKE_COMMAND} -E make_directory generated
+    COMMAND bitsieve_cli generate ${what} > "${output}"
+    DEPENDS bitsieve_cli)
+  add_custom_target(bitsieve_${what} ALL DEPENDS "${output}")
+  install(FILES "${output}" DESTINATION "${destination}")
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  bitsieve_generate(man bitsieve.1 ${CMAKE_INSTALL_MANDIR}/man1)
+  bitsieve_generate(bash bitsieve ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  bitsieve_generate(zsh _bitsieve ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+  bitsieve_generate(fish bitsieve.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+endif()

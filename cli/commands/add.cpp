@@ -1,0 +1,36 @@
+#include "command.hpp"
+#include "common/adding.hpp"
+#include "common/reading.hpp"
+#include "common/shape_flags.hpp"
+
+namespace bitsieve::cli {
+namespace {
+
+Exit run(const Arguments& arguments) {
+  Pipeline pipeline(input_from(arguments));
+  Adding adding(arguments);
+  adding.run(pipeline, {.parallel = [&](std::span<const Key> keys, Answers scratch) {
+               adding.add_all(keys, scratch);
+             }});
+  return Exit::success;
+}
+
+}  // namespace
+
+Command add_command() {
+  return {.name = "add",
+          .summary = "Add keys, beside any other writers",
+          .forms = {"FILE [SHAPE] [INPUT]"},
+          .description =
+              "With a SHAPE, makes FILE if it is missing. A bitmap also takes ranges, such as "
+              "10-20 or 10.0.0.0/8. The last writer to finish syncs and seals the file.",
+          .examples = {"bitsieve add seen.bloom -n 100M fetched.txt",
+                       "bitsieve add seen.bloom -k https://example.com/"},
+          .max_operands = any_number,
+          .flags = adding_flags(),
+          .shared_flags = {&shape_flags, &input_flags},
+          .run = run,
+          .hint = adding_hint};
+}
+
+}  // namespace bitsieve::cli

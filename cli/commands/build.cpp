@@ -1,0 +1,62 @@
+#include "bitsieve/builder.hpp"
+#include "command.hpp"
+#include "common/adding.hpp"
+#include "common/flags.hpp"
+#include "common/reading.hpp"
+#include "common/shape_flags.hpp"
+
+namespace bitsieve::cli {
+namespace {
+
+constexpr Flag min_keys{
+    .name = "min-keys", .value = "N", .help = "Fail with fewer keys than this, repeats included"};
+constexpr Flag force{.name = "force",
+                     .help = "Replace FILE even if the input is empty, or FILE is not bitsieve's"};
+
+Exit run(const Arguments& arguments) {
+  const std::string& file = arguments.operands().front();
+  const Shape shape = shape_for_new_file(arguments);
+  Pipeline pipeline(input_from(arguments));
+  Builder builder(file, shape,
+                  {.replace = replace_from(arguments, force),
+                   .min_keys = arguments.count(min_keys).value_or(0)});
+  pipeline.set_form(shape.like ? plan(shape).keys : shape.keys.value_or(KeyForm::integer));
+  run_steps(pipeline,
+            {.parallel = [&](std::span<const Key> keys, std::span<std::uint8_t> /*answers*/) {
+              builder.add_all(keys);
+            }});
+
+  Progress progress;
+  if (progress.is_enabled()) Progress::show("writing " + file);
+  warn_if_overfull(file, builder.commit());
+  return Exit::success;
+}
+
+std::string hint(const Error& error, const Arguments& arguments) {
+  if (error.code() == Errc::too_few_keys && !arguments.has(min_keys))
+    return "--force replaces it with an empty one";
+  if (error.code() == Errc::exists)
+    return "the file to make comes first, then the inputs; --force replaces it";
+  return {};
+}
+
+}  // namespace
+
+Command build_command() {
+  return {.name = "build",
+          .summary = "Make a file from keys",
+          .forms = {"FILE [SHAPE] [INPUT]"},
+          .description =
+              "Takes any amount of input in bounded memory, and replaces FILE atomically. A filter "
+              "is sized for its distinct keys unless -n is given. The same keys give the same "
+              "bytes, in any order.",
+          .examples = {"bitsieve build blocked.bloom -p 1e-6 --keys domain blocked.txt",
+                       "bitsieve build nets.bitmap --kind bitmap --keys ipv4 -k 10.0.0.0/8"},
+          .max_operands = any_number,
+          .flags = {min_keys, force},
+          .shared_flags = {&shape_flags, &input_flags},
+          .run = run,
+          .hint = hint};
+}
+
+}  // namespace bitsieve::cli

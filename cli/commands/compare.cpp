@@ -1,0 +1,49 @@
+#include "bitsieve/files.hpp"
+#include "command.hpp"
+#include "common/flags.hpp"
+#include "console/json.hpp"
+#include "console/output.hpp"
+#include "console/text.hpp"
+
+namespace bitsieve::cli {
+namespace {
+
+std::string keys_text(std::optional<std::uint64_t> count) {
+  return count ? count_text(*count) : "unknown: every bit is set";
+}
+
+Comparison measure(const Arguments& arguments) {
+  Progress progress;
+  return compare(arguments.operands()[0], arguments.operands()[1],
+                 scan_options_from(arguments, progress, "comparing"));
+}
+
+Exit run(const Arguments& arguments) {
+  const Comparison sizes = measure(arguments);
+  print(arguments.has(json_flag)
+            ? json_line(sizes)
+            : row("a", keys_text(sizes.a)) + row("b", keys_text(sizes.b)) +
+                  row("union", keys_text(sizes.in_either)) +
+                  row("intersection", keys_text(sizes.in_both)) +
+                  row("jaccard", sizes.jaccard ? rate_text(*sizes.jaccard) : "unknown"));
+  return Exit::success;
+}
+
+}  // namespace
+
+Command compare_command() {
+  return {
+      .name = "compare",
+      .summary = "Show how many keys two files share",
+      .forms = {"A B"},
+      .description =
+          "Gives the sizes of both, of their union and of their intersection, and the Jaccard "
+          "index. They are exact for bitmaps and estimates for filters, which must have one shape.",
+      .examples = {"bitsieve compare monday.bloom tuesday.bloom"},
+      .min_operands = 2,
+      .max_operands = 2,
+      .flags = {json_flag, threads_flag},
+      .run = run};
+}
+
+}  // namespace bitsieve::cli

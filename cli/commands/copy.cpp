@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include "bitsieve/files.hpp"
+#include "command.hpp"
+#include "common/flags.hpp"
+#include "console/text.hpp"
+
+namespace bitsieve::cli {
+namespace {
+
+constexpr Flag salvage{.name = "salvage",
+                       .help = "Fill a Bloom filter's damaged pages with ones, which loses no key"};
+constexpr Flag force{.name = "force", .help = "Replace DST even if it is not bitsieve's"};
+
+Exit run(const Arguments& arguments) {
+  const std::string& destination = arguments.operands()[1];
+  Progress progress;
+  const Copied copied = copy(arguments.operands()[0], destination,
+                             {.replace = replace_from(arguments, force),
+                              .salvage = arguments.has(salvage),
+                              .scan = scan_options_from(arguments, progress, "copying")});
+  if (copied.salvaged_pages > 0) {
+    warn(fmt::format("{}: filled {} with ones; its false-positive rate is now {}", destination,
+                     count_text(copied.salvaged_pages, "damaged page"),
+                     rate_text(copied.info.current_fpp.value_or(1))));
+  }
+  return Exit::success;
+}
+
+std::string hint(const Error& error, const Arguments& arguments) {
+  return error.code() == Errc::damaged && arguments.has(salvage)
+             ? "rebuild it, or restore it from a copy"
+             : "";
+}
+
+}  // namespace
+
+Command copy_command() {
+  return {.name = "copy",
+          .summary = "Make a verified, sealed copy, even of a file in use",
+          .forms = {"SRC DST"},
+          .description =
+              "The copy holds every key added before it began, and keeps holes. DST is replaced "
+              "atomically and keeps its permissions, so this is the safe way to ship over a file "
+              "that is being read.",
+          .examples = {"bitsieve copy new.bloom /srv/blocked.bloom"},
+          .min_operands = 2,
+          .max_operands = 2,
+          .flags = {salvage, force, threads_flag},
+          .run = run,
+          .hint = hint};
+}
+
+}  // namespace bitsieve::cli

@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include "command.hpp"
+#include "commands/exchange.hpp"
+
+namespace bitsieve::cli {
+namespace {
+
+constexpr Flag to_flag{
+    .name = "to", .value = "FORMAT", .help = "The format to write", .choices = format_names};
+constexpr Flag output_flag{
+    .name = "output", .letter = 'o', .value = "FILE", .help = "The file to write"};
+constexpr Flag data_flag{
+    .name = "data", .value = "FILE", .help = "Attach this file to a DCSO filter"};
+constexpr Flag insist_flag{
+    .name = "force", .help = "Replace a file that is not bitsieve's, and accept an abandoned one"};
+
+Exit run(const Arguments& arguments) {
+  const Format format = format_from(arguments, to_flag);
+  const bool force = arguments.has(insist_flag);
+  export_file(format, arguments.operands().front(), file_from(arguments, output_flag),
+              {.data = arguments.text(data_flag),
+               .replace = force ? Replace::anything : Replace::ours,
+               .accept_abandoned = force});
+  return Exit::success;
+}
+
+std::string hint(const Error& error, const Arguments& arguments) {
+  if (error.code() == Errc::abandoned) return "'bitsieve seal' it, or use --force, if it is whole";
+  if (error.code() != Errc::mismatch) return {};
+  const Format format = format_from(arguments, to_flag);
+  return format == Format::guava || format == Format::dcso
+             ? fmt::format("build it from its keys with --layout {}", arguments.required(to_flag))
+             : "build it from its values with --kind bitmap";
+}
+
+}  // namespace
+
+Command export_command() {
+  return {.name = "export",
+          .summary = "Write a file in another tool's format",
+          .forms = {"--to FORMAT FILE -o OUT"},
+          .description =
+              "A Bloom filter must have that tool's layout: import it, or make it with --layout "
+              "guava or --layout dcso. Any bitmap can go to roaring, redis or bitset, if its "
+              "values fit. Every page is checked, and writers need not stop.",
+          .examples = {"bitsieve export --to guava users.bloom -o users.guava",
+                       "bitsieve export --to roaring ids.bitmap -o ids.roaring"},
+          .flags = {to_flag, output_flag, data_flag, insist_flag},
+          .run = run,
+          .hint = hint};
+}
+
+}  // namespace bitsieve::cli

@@ -1,0 +1,72 @@
+#include <array>
+
+#include "bitsieve/files.hpp"
+#include "command.hpp"
+#include "common/adding.hpp"
+#include "common/flags.hpp"
+#include "failure.hpp"
+
+namespace bitsieve::cli {
+namespace {
+
+/// In the order of `Operation`.
+constexpr std::array<std::string_view, 4> operations{"union", "intersect", "subtract", "xor"};
+
+constexpr Flag output{.name = "output",
+                      .letter = 'o',
+                      .value = "FILE",
+                      .help = "The file to make or replace; it may be one of the inputs"};
+constexpr Flag into{
+    .name = "into", .value = "FILE", .help = "Add the inputs to this file, which may be in use"};
+constexpr Flag operation{.name = "op",
+                         .value = "OP",
+                         .help = "How to combine them (default union)",
+                         .choices = operations};
+constexpr Flag force{.name = "force",
+                     .help = "Accept abandoned inputs, and replace a file that is not bitsieve's"};
+
+Exit run(const Arguments& arguments) {
+  arguments.refuse_together(output, into);
+  if (!arguments.has(output) && !arguments.has(into))
+    throw Failure("merge needs -o OUT or --into FILE");
+  const std::vector<std::filesystem::path> inputs(arguments.operands().begin(),
+                                                  arguments.operands().end());
+  const std::string target = arguments.required(arguments.has(into) ? into : output);
+  Progress progress;
+  const MergeOptions options{
+      .operation = static_cast<Operation>(arguments.choice(operation).value_or(0)),
+      .replace = replace_from(arguments, force),
+      .accept_abandoned = arguments.has(force),
+      .scan = scan_options_from(arguments, progress, "merging")};
+  warn_if_overfull(target, arguments.has(into) ? merge_into(inputs, target, options)
+                                               : merge(inputs, target, options));
+  return Exit::success;
+}
+
+std::string hint(const Error& error, const Arguments& arguments) {
+  if (error.code() == Errc::abandoned) return "if it is whole, 'bitsieve seal' it, or use --force";
+  if (error.code() == Errc::busy && arguments.has(output))
+    return "--into merges into a file that is in use";
+  if (error.code() != Errc::mismatch) return {};
+  return "build files that you mean to merge with --like " +
+         arguments.text(into).value_or(arguments.operands().front());
+}
+
+}  // namespace
+
+Command merge_command() {
+  return {.name = "merge",
+          .summary = "Combine files",
+          .forms = {"-o OUT A...", "--into FILE A..."},
+          .description =
+              "Filters must have one shape, so give each shard the -n of the whole. Bitmaps may "
+              "differ in size, and only they take subtract and xor. OUT is replaced atomically, "
+              "and keeps the labels that all inputs share.",
+          .examples = {"bitsieve merge -o week.bloom monday.bloom tuesday.bloom"},
+          .max_operands = any_number,
+          .flags = {output, into, operation, force, threads_flag},
+          .run = run,
+          .hint = hint};
+}
+
+}  // namespace bitsieve::cli

@@ -1,0 +1,29 @@
+#include "common/flags.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace bitsieve::cli {
+
+unsigned threads_from(const Arguments& arguments) {
+  constexpr unsigned most_threads = 256;
+  return static_cast<unsigned>(arguments.count(threads_flag, 1, most_threads).value_or(0));
+}
+
+OpenOptions open_options_from(const Arguments& arguments) {
+  return {.access = static_cast<Access>(arguments.choice(access_flag).value_or(0))};
+}
+
+ScanOptions scan_options_from(const Arguments& arguments, Progress& progress, std::string doing) {
+  return {.threads = threads_from(arguments),
+          .progress = [&progress, doing = std::move(doing)](std::uint64_t done, std::uint64_t all) {
+            if (progress.due()) Progress::show(fmt::format("{}: {}%", doing, done * 100 / all));
+          }};
+}
+
+Replace replace_from(const Arguments& arguments, const Flag& force) {
+  return arguments.has(force) ? Replace::anything : Replace::ours;
+}
+
+}  // namespace bitsieve::cli

@@ -1,0 +1,101 @@
+#include "common/shape_flags.hpp"
+
+#include <array>
+
+namespace bitsieve::cli {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array kinds{"bloom"sv, "bitmap"sv, "fuse"sv};
+constexpr std::array layouts{"paged"sv, "classic"sv, "guava"sv, "dcso"sv};
+constexpr std::array forms{"bytes"sv, "text"sv, "lower"sv, "domain"sv, "hex"sv,
+                           "int"sv,   "ipv4"sv, "int32"sv, "utf16"sv};
+
+constexpr Flag capacity{.name = "capacity",
+                        .letter = 'n',
+                        .value = "N",
+                        .help = "The number of distinct keys to make room for"};
+constexpr Flag fpp{.name = "fpp",
+                   .letter = 'p',
+                   .value = "P",
+                   .help = "The false-positive rate at capacity (default 0.001)"};
+constexpr Flag layout{.name = "layout",
+                      .value = "LAYOUT",
+                      .help = "Where a key's bits go (default paged)",
+                      .choices = layouts};
+constexpr Flag bits{.name = "bits",
+                    .value = "M",
+                    .help = "The size of a classic filter, or of a bitmap (default 2^32)"};
+constexpr Flag hashes{
+    .name = "hashes", .value = "K", .help = "The bits that a classic filter sets for each key"};
+constexpr Flag like{.name = "like",
+                    .value = "FILE",
+                    .help = "Take the shape of this file, so that the two can be merged"};
+constexpr Flag kind{
+    .name = "kind", .value = "KIND", .help = "The kind of file (default bloom)", .choices = kinds};
+constexpr Flag keys{.name = "keys",
+                    .value = "FORM",
+                    .help = "How keys are normalised (default text; int for a bitmap)",
+                    .choices = forms};
+constexpr Flag seed{.name = "seed", .value = "S", .help = "The hash's seed (default 0)"};
+constexpr Flag label{
+    .name = "label", .value = "NAME=VALUE", .help = "A note to keep in the file", .repeats = true};
+constexpr Flag grow{.name = "grow", .help = "Make a folder of filters that grows as keys come"};
+constexpr Flag window{.name = "window",
+                      .value = "DURATION",
+                      .help = "Make a folder of filters that forgets keys after this long"};
+
+constexpr std::array all{capacity, fpp,  layout, bits,  hashes, like,
+                         kind,     keys, seed,   label, grow,   window};
+
+template <class Enum>
+std::optional<Enum> named_by(const Arguments& arguments, const Flag& flag) {
+  const auto name = arguments.text(flag);
+  return name ? std::optional(named<Enum>(*name)) : std::nullopt;
+}
+
+Labels labels_from(const Arguments& arguments) {
+  Labels labels;
+  for (const std::string& text : arguments.all(label)) {
+    const std::size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos) refuse_value(label, text, "NAME=VALUE");
+    labels[text.substr(0, equals)] = text.substr(equals + 1);
+  }
+  return labels;
+}
+
+}  // namespace
+
+const FlagGroup shape_flags{
+    .title = "Shape",
+    .note =
+        "Counts may be written 100000000, 100_000_000, 1e8 or 100M, and rates 0.001, 1e-3 or "
+        "0.1%. A flag that contradicts an existing file is an error.",
+    .flags = all};
+
+Shape given_shape(const Arguments& arguments) {
+  Shape shape{.capacity = arguments.count(capacity, 1),
+              .fpp = arguments.rate(fpp),
+              .kind = named_by<Kind>(arguments, kind),
+              .layout = named_by<Layout>(arguments, layout),
+              .bits = arguments.count(bits, 1),
+              .hashes = arguments.count(hashes, 1, UINT8_MAX),
+              .keys = named_by<KeyForm>(arguments, keys),
+              .seed = arguments.count(seed),
+              .labels = labels_from(arguments),
+              .like = arguments.text(like),
+              .grow = arguments.has(grow)};
+  if (const auto length = arguments.duration(window)) {
+    shape.window = std::chrono::ceil<std::chrono::seconds>(*length);
+  }
+  return shape;
+}
+
+Shape shape_for_new_file(const Arguments& arguments) {
+  Shape shape = given_shape(arguments);
+  if (!shape.keys && !shape.like && shape.kind != Kind::bitmap) shape.keys = KeyForm::text;
+  return shape;
+}
+
+}  // namespace bitsieve::cli

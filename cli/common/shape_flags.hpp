@@ -1,0 +1,16 @@
+#pragma once
+
+#include "bitsieve/shape.hpp"
+#include "usage/arguments.hpp"
+
+namespace bitsieve::cli {
+
+extern const FlagGroup shape_flags;
+
+/// Just what the flags say: to hold against a file that exists.
+[[nodiscard]] Shape given_shape(const Arguments& arguments);
+
+/// With the command's own default, which trims keys where the library's would not.
+[[nodiscard]] Shape shape_for_new_file(const Arguments& arguments);
+
+}  // namespace bitsieve::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+// Signals. The library handles none, so the command does.
+
+#include "input/pipeline.hpp"
+
+namespace bitsieve::cli {
+
+/// Turns a closed pipe and a file-size limit into errors, and a file cut short into a message.
+void prepare_process();
+
+/// While it lives, SIGINT, SIGTERM and SIGHUP stop the pipeline, so that the command can print what
+/// it has marked and seal its file. A second signal kills at once.
+class StopOnSignal {
+ public:
+  explicit StopOnSignal(Pipeline& pipeline);
+  StopOnSignal(const StopOnSignal&) = delete;
+  StopOnSignal& operator=(const StopOnSignal&) = delete;
+  ~StopOnSignal();
+};
+
+/// Dies of the signal that stopped the run, if one did, so that the shell sees why it ended.
+void die_if_interrupted();
+
+}  // namespace bitsieve::cli

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "usage/flag.hpp"
+
+namespace bitsieve::cli {
+
+struct Command;
+
+/// A parsed command line. A flag that was not given has no value. All calls throw `Failure`.
+class Arguments {
+ public:
+  /// Checks the flags' names and choices and, unless help is asked for, the number of operands.
+  [[nodiscard]] static Arguments parse(const Command& command, std::span<const std::string> words);
+
+  [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
+
+  [[nodiscard]] bool has(const Flag& flag) const { return values_.contains(flag.name); }
+  [[nodiscard]] bool has_any(const FlagGroup& group) const;
+
+  [[nodiscard]] std::vector<std::string> all(const Flag& flag) const;
+  [[nodiscard]] std::optional<std::string> text(const Flag& flag) const;
+  [[nodiscard]] std::string required(const Flag& flag) const;
+  /// The value's place among the flag's choices.
+  [[nodiscard]] std::optional<std::size_t> choice(const Flag& flag) const;
+  /// Written as 1000000, 1_000_000, 1e6 or 1M.
+  [[nodiscard]] std::optional<std::uint64_t> count(const Flag& flag, std::uint64_t least = 0,
+                                                   std::uint64_t most = UINT64_MAX) const;
+  /// Between 0 and 1, written as 0.001, 1e-3 or 0.1%.
+  [[nodiscard]] std::optional<double> rate(const Flag& flag) const;
+  /// Positive, written as 30s, 5m, 1.5h or 7d.
+  [[nodiscard]] std::optional<std::chrono::milliseconds> duration(const Flag& flag) const;
+
+  void refuse_together(const Flag& one, const Flag& other) const;
+
+ private:
+  std::vector<std::string> operands_;
+  std::map<std::string, std::vector<std::string>, std::less<>> values_;
+};
+
+/// Throws the `Failure` for a value that is not what the flag takes.
+[[noreturn]] void refuse_value(const Flag& flag, std::string_view value, std::string_view expected);
+
+}  // namespace bitsieve::cli
