@@ -145,6 +145,13 @@ std::optional<std::uint64_t> probe_source(const std::string& path) {
     throw InputError(path + ": is a spreadsheet", "save it as CSV, and read that with --column");
   }
   if (!S_ISREG(status.st_mode)) return std::nullopt;
+  // The stump of a download may lack even the signature that libarchive knows an archive by.
+  const off_t shortest = path.ends_with(".zst") ? 9 : 14;
+  for (const char* suffix : {".gz", ".zst", ".xz", ".bz2", ".zip", ".7z"}) {
+    if (path.ends_with(suffix) && status.st_size < shortest) {
+      throw InputError(path + ": is too short for an archive", "it may be cut off; fetch it again");
+    }
+  }
   return status.st_size;
 }
 
