@@ -7,16 +7,24 @@ bitsieve_require_library(boost_program_options boost/program_options.hpp
 bitsieve_require_header(BITSIEVE_JSON_INCLUDE_DIR nlohmann/json.hpp nlohmann-json3-dev)
 find_package(Threads REQUIRED)
 
+# A library of its own, so that a fuzzer can link it.
+file(GLOB input_sources CONFIGURE_DEPENDS input/*.cpp)
+add_library(bitsieve_input STATIC ${input_sources})
+bitsieve_target(bitsieve_input)
+target_include_directories(bitsieve_input PUBLIC .)
+target_link_libraries(bitsieve_input PUBLIC bitsieve::bitsieve PRIVATE Threads::Threads
+  bitsieve_deps::archive bitsieve_deps::csv bitsieve_deps::fmt bitsieve_deps::simdjson)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${input_sources})
 add_executable(bitsieve_cli ${sources})
 bitsieve_target(bitsieve_cli)
 set_target_properties(bitsieve_cli PROPERTIES OUTPUT_NAME bitsieve)
 target_include_directories(bitsieve_cli PRIVATE .)
 target_include_directories(bitsieve_cli SYSTEM PRIVATE ${BITSIEVE_JSON_INCLUDE_DIR})
 target_link_libraries(bitsieve_cli PRIVATE
-  bitsieve::bitsieve bitsieve::interop Threads::Threads
-  bitsieve_deps::archive bitsieve_deps::boost_program_options bitsieve_deps::csv
-  bitsieve_deps::fmt bitsieve_deps::simdjson)
+  bitsieve::bitsieve bitsieve::interop bitsieve_input Threads::Threads
+  bitsieve_deps::boost_program_options bitsieve_deps::fmt)
 install(TARGETS bitsieve_cli)
 
 # The command writes its own manual page and completions, from the flags that it parses.
