@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "commands/exchange.hpp"
+#include "common/flags.hpp"
 
 namespace bitsieve::cli {
 namespace {
@@ -17,11 +18,10 @@ constexpr Flag insist_flag{
 
 Exit run(const Arguments& arguments) {
   const Format format = format_from(arguments, to_flag);
-  const bool force = arguments.has(insist_flag);
   export_file(format, arguments.operands().front(), file_from(arguments, output_flag),
               {.data = arguments.text(data_flag),
-               .replace = force ? Replace::anything : Replace::ours,
-               .accept_abandoned = force});
+               .replace = replace_from(arguments, insist_flag),
+               .accept_abandoned = arguments.has(insist_flag)});
   return Exit::success;
 }
 

@@ -2,6 +2,8 @@
 
 #include "command.hpp"
 #include "commands/exchange.hpp"
+#include "common/flags.hpp"
+#include "common/shape_flags.hpp"
 #include "console/messages.hpp"
 #include "console/text.hpp"
 
@@ -30,16 +32,13 @@ constexpr Flag replace_flag{.name = "force", .help = "Replace files that are not
 Exit run(const Arguments& arguments) {
   const Format format = format_from(arguments, from_flag);
   const std::string& input = arguments.operands().front();
-  ImportOptions options{.capacity = arguments.count(created_for_flag, 1),
-                        .fpp = arguments.rate(created_at_flag),
-                        .data = arguments.text(data_flag),
-                        .replace = arguments.has(replace_flag) ? Replace::anything : Replace::ours};
-  if (const auto form = arguments.text(form_flag)) options.keys = named<KeyForm>(*form);
-  for (const std::string& label : arguments.all(note_flag)) {
-    const std::size_t equals = label.find('=');
-    if (equals == 0 || equals == std::string::npos) refuse_value(note_flag, label, "NAME=VALUE");
-    options.labels[label.substr(0, equals)] = label.substr(equals + 1);
-  }
+  const Shape shape = given_shape(arguments);
+  const ImportOptions options{.keys = shape.keys,
+                              .capacity = shape.capacity,
+                              .fpp = shape.fpp,
+                              .labels = shape.labels,
+                              .data = arguments.text(data_flag),
+                              .replace = replace_from(arguments, replace_flag)};
 
   const Imported imported = import_file(format, input == "-" ? "/dev/stdin" : input,
                                         file_from(arguments, output_flag), options);
