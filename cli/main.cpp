@@ -23,6 +23,8 @@ Exit run_command(const Command& command, std::span<const std::string> words) {
     print(help_for(command));
     return Exit::success;
   }
+  const std::string_view form = command.forms.front();
+  if (form == "FILE" || form.starts_with("FILE ")) name_mapped_file(arguments.operands().front());
   try {
     return command.run(arguments);
   } catch (const Error& error) {

@@ -1,24 +1,34 @@
 #include "process.hpp"
 
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
+#include <chrono>
 #include <csignal>
-#include <string_view>
-#include <tuple>
+#include <string>
 
 #include "command.hpp"
+#include "console/messages.hpp"
+#include "input/pipeline.hpp"
 
 namespace bitsieve::cli {
 namespace {
 
-std::atomic<Pipeline*> running = nullptr;
-std::atomic<int> interruption = 0;
+using Clock = std::chrono::steady_clock;
 
-void handle(int signal, void (*handler)(int), unsigned flags = 0) {
+std::string bus_error_message;
+std::atomic_flag bus_error_seen;
+std::atomic<Pipeline*> pipeline_to_stop;
+std::atomic<int> interruption;
+std::atomic<Clock::time_point> interrupted_at;
+
+void handle(int signal, void (*handler)(int)) {
   struct sigaction action {};
   action.sa_handler = handler;
-  action.sa_flags = static_cast<int>(flags);
+  action.sa_flags = SA_RESTART;
   ::sigaction(signal, &action, nullptr);
 }
 
@@ -28,39 +38,66 @@ bool is_ignored(int signal) {
   return action.sa_handler == SIG_IGN;
 }
 
-void on_lost_page(int /*signal*/) {
-  constexpr std::string_view message =
-      "bitsieve: a file in use was cut short, or its disk failed or is full\n"
-      "hint: replace a file in use with 'bitsieve copy' or mv, never with cp\n";
-  std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
+void die_of(int signal) {
+  handle(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void on_bus_error(int /*signal*/) {
+  while (bus_error_seen.test_and_set()) ::pause();  // Another thread is writing the message.
+  [[maybe_unused]] const auto written =
+      ::write(STDERR_FILENO, bus_error_message.data(), bus_error_message.size());
   ::_exit(static_cast<int>(Exit::error));
 }
 
 void on_interruption(int signal) {
-  interruption = signal;
-  if (Pipeline* const pipeline = running) pipeline->stop();
+  const int saved_errno = errno;
+  if (interruption == 0) {
+    interrupted_at = Clock::now();
+    interruption = signal;
+    if (Pipeline* pipeline = pipeline_to_stop) pipeline->stop();
+  } else if (Clock::now() - interrupted_at.load() >= std::chrono::seconds(1)) {
+    die_of(signal);  // Not sooner: `timeout` sends one signal to the process and one to its group.
+  }
+  errno = saved_errno;
+}
+
+/// Otherwise a filter could be opened as descriptor 1, and have records printed into it.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) != -1) continue;
+    ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);  // Using it still fails.
+  }
 }
 
 }  // namespace
 
 void prepare_process() {
+  occupy_closed_streams();
   handle(SIGPIPE, SIG_IGN);
   handle(SIGXFSZ, SIG_IGN);
-  handle(SIGBUS, on_lost_page);
+  name_mapped_file("a mapped file");
+  handle(SIGBUS, on_bus_error);
+}
+
+void name_mapped_file(std::string_view path) {
+  bus_error_message = error_lines(
+      fmt::format("{}: was cut short while in use, or its disk is full or failing", path),
+      "replace a file that is in use with 'bitsieve copy' or mv, never with cp");
 }
 
 StopOnSignal::StopOnSignal(Pipeline& pipeline) {
-  running = &pipeline;
+  pipeline_to_stop = &pipeline;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     // nohup, and a shell that starts a job in the background, mean what they ignore.
-    if (!is_ignored(signal)) handle(signal, on_interruption, SA_RESETHAND | SA_RESTART);
+    if (!is_ignored(signal)) handle(signal, on_interruption);
   }
 }
 
-StopOnSignal::~StopOnSignal() { running = nullptr; }
+StopOnSignal::~StopOnSignal() { pipeline_to_stop = nullptr; }
 
 void die_if_interrupted() {
-  if (interruption != 0) std::ignore = std::raise(interruption);
+  if (interruption != 0) die_of(interruption);
 }
 
 }  // namespace bitsieve::cli

@@ -2,6 +2,8 @@
 
 // Signals. The library handles none, so the command does.
 
+#include <string_view>
+
 #include "input/pipeline.hpp"
 
 namespace bitsieve::cli {
@@ -9,8 +11,11 @@ namespace bitsieve::cli {
 /// Turns a closed pipe and a file-size limit into errors, and a file cut short into a message.
 void prepare_process();
 
+/// Names the file in the message for one that is cut short. Call it before other threads start.
+void name_mapped_file(std::string_view path);
+
 /// While it lives, SIGINT, SIGTERM and SIGHUP stop the pipeline, so that the command can print what
-/// it has marked and seal its file. A second signal kills at once.
+/// it has marked and seal its file. Another, a second or more later, kills at once.
 class StopOnSignal {
  public:
   explicit StopOnSignal(Pipeline& pipeline);
