@@ -10,6 +10,8 @@
 
 #include "api/folders.hpp"
 #include "api/kinds.hpp"
+#include "os/shared_slot.hpp"
+#include "os/turn.hpp"
 #include "store/verify.hpp"
 
 namespace bitsieve::api {
@@ -52,10 +54,9 @@ class Follower final : public Sieve {
   /// The caller's share keeps the old file mapped until its lookup ends.
   std::shared_ptr<const Sieve> current() const {
     if (Clock::now() >= next_look_.load()) {
-      if (const std::unique_lock looking(look_mutex_, std::try_to_lock); looking) look();
+      if (const std::unique_lock looking(turn_, std::try_to_lock); looking) look();
     }
-    const std::scoped_lock guard(current_mutex_);
-    return current_;
+    return current_.load();
   }
 
   void look() const {
@@ -104,20 +105,18 @@ class Follower final : public Sieve {
   }
 
   void move_to(std::shared_ptr<const Sieve> sieve, os::Identity identity) const {
+    current_.exchange(std::move(sieve));
     identity_ = identity;
-    const std::scoped_lock guard(current_mutex_);
-    current_.swap(sieve);
   }
 
   std::filesystem::path path_;
   OpenOptions options_;
   std::function<void(const Error&)> on_refusal_;
 
-  mutable std::mutex current_mutex_;
-  mutable std::shared_ptr<const Sieve> current_;
+  mutable os::SharedSlot<const Sieve> current_;
   mutable std::atomic<Clock::time_point> next_look_{Clock::now() + look_every};
 
-  mutable std::mutex look_mutex_;
+  mutable os::Turn turn_;
   mutable os::Identity identity_;
   mutable std::optional<Version> refused_;
   mutable std::optional<Version> last_reported_;
