@@ -17,6 +17,10 @@
 namespace bitsieve::test {
 namespace {
 
+/// These tests sync tens of thousands of times, and none needs a disk to have done it.
+[[maybe_unused]] const bool prefers_memory =
+    ::access("/dev/shm", W_OK) == 0 && ::setenv("TMPDIR", "/dev/shm", /*replace=*/0) == 0;
+
 std::uint64_t setting(const char* name) {
   const char* const text = std::getenv(name);
   return text == nullptr ? 1 : std::stoull(text);
