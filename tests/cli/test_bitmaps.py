@@ -81,3 +81,12 @@ def test_a_filter_can_neither_forget_nor_list(bitsieve):
     assert b"they share bits" in bitsieve("remove", "f", "-k", "1", status=2).stderr
     assert b"does not keep its keys" in bitsieve("list", "f", status=2).stderr
     bitsieve("check", "f", "-k", "1")
+
+
+def test_listed_address_ranges_can_be_read_back(bitsieve):
+    blocks = "9.255.255.255\n10.0.0.0/8\n255.255.255.252/30\n"
+    bitsieve("build", "f", "--kind", "bitmap", "--keys", "ipv4", input=blocks)
+    ranges = bitsieve("list", "f", "--format", "ranges").stdout
+    assert ranges == b"9.255.255.255-10.255.255.255\n255.255.255.252-255.255.255.255\n"
+    bitsieve("build", "g", "--like", "f", input=ranges)
+    bitsieve("verify", "g", "--expect", bitsieve.json("info", "f")["fingerprint"])

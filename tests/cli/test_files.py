@@ -1,6 +1,7 @@
 """merge, compare, info, verify, seal, copy, and the help."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -125,6 +126,7 @@ def test_labels_of_any_bytes_stay_harmless(bitsieve):
     bitsieve("create", "f", "-n", 1, "--label", b"note=\x1b[2J\xff")
     assert bitsieve.json("info", "f")["labels"] == {"note": "\x1b[2J\ufffd"}
     assert rb"note=\x1b[2J\xff" in bitsieve("info", "f").stdout
+    assert rb"\x1b\xff" in bitsieve("info", b"\x1b\xff", status=2).stderr
 
 
 def test_a_read_only_deployment_serves_another_user(bitsieve, bitsieve_path):
@@ -174,11 +176,21 @@ def test_every_command_has_an_example_and_a_place_in_the_manuals(bitsieve):
         assert [flag for flag in flags if flag not in reference] == []
 
 
-def test_bash_completes_a_flag(bitsieve):
-    script = bitsieve("generate", "bash", input="").stdout
-    script += """
-        COMP_WORDS=(bitsieve copy --salv); COMP_CWORD=2
-        $(complete -p bitsieve | sed 's/.*-F \\([^ ]*\\).*/\\1/') bitsieve --salv copy
-        echo "${COMPREPLY[@]}"
-    """
-    assert subprocess.check_output(["bash", "-c", script]) == b"--salvage\n"
+def test_info_shows_the_window(bitsieve):
+    bitsieve("add", "f", "-n", 99, "--window", "7d", "-k", "a")
+    assert bitsieve.json("info", "f")["window_seconds"] == 7 * 86400
+
+
+def test_every_command_and_flag_is_documented(bitsieve):
+    manual = bitsieve("generate", "man", input="").stdout.replace("\\-", "-")
+    bash = bitsieve("generate", "bash", input="").stdout
+    commands = re.findall(r"^\.SS (\w+)", manual, re.MULTILINE)
+    assert "dedup" in commands
+    for command in commands:
+        text = bitsieve(command, "--help", input="").stdout
+        assert f"bitsieve {command}" in text.split("Example:")[1]
+        for flag in set(re.findall(r"--[a-z-]+", text)):
+            assert flag in manual
+            assert flag in bash
+    ask = 'COMP_WORDS=(bitsieve plan --kind bi); COMP_CWORD=3; _bitsieve; echo "${COMPREPLY[@]}"'
+    assert subprocess.check_output(["bash", "-c", bash + ask]) == b"bitmap\n"

@@ -159,7 +159,7 @@ def test_a_file_cut_short_under_the_command_is_a_message(bitsieve, tmp_path):
         assert next_line(process.stdout) == "a\n"
         os.truncate(tmp_path / "f", 0)
         error = process.communicate(b"a\n")[1]
-    assert (process.returncode, b"cut short" in error) == (2, True)
+    assert (process.returncode, b"f: was cut short" in error) == (2, True)
 
 
 def test_progress_shows_on_a_terminal(bitsieve):
@@ -170,3 +170,24 @@ def test_progress_shows_on_a_terminal(bitsieve):
         assert b"2 keys" in os.read(ours, 100)
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize("command", ["add", "dedup"])
+def test_max_fpp_stops_near_the_limit(bitsieve, command):
+    result = bitsieve(
+        command, "f", "-n", 2000, "--max-fpp", "1%", input=numbers(0, 50000), status=2
+    )
+    info = bitsieve.json("info", "f")
+    assert 0.01 < info["current_fpp"] < 0.011
+    assert info["state"] == "sealed"
+    if command == "dedup":
+        marked = bitsieve("check", "f", input=numbers(0, 50000)).stdout.split()
+        assert set(result.stdout.split()) <= set(marked)
+        assert len(result.stdout.split()) == pytest.approx(info["count"], rel=0.05)
+
+
+def test_records_never_go_into_the_filter_when_output_is_closed(bitsieve):
+    bitsieve("create", "f", "-n", "300K")
+    result = bitsieve("dedup", "f", "-k", "key", status=2, preexec_fn=lambda: os.close(1))
+    assert b"standard output" in result.stderr
+    bitsieve("verify", "f")
