@@ -33,11 +33,18 @@ std::uint64_t keys_between_looks(const Parameters& parameters, std::uint64_t cou
   return std::max<std::uint64_t>(std::max(room, count) / 64, 16);
 }
 
+/// A growing or expiring filter may take the place of an empty folder.
+bool is_vacant(const std::filesystem::path& path) {
+  std::error_code reported_by_open;
+  return std::filesystem::is_directory(path, reported_by_open)
+             ? std::filesystem::is_empty(path, reported_by_open)
+             : !std::filesystem::exists(path, reported_by_open);
+}
+
 Writer open_writer(const Arguments& arguments) {
   const std::string& file = arguments.operands().front();
   const OpenOptions options = open_options_from(arguments);
-  std::error_code reported_by_open;
-  if (arguments.has_any(shape_flags) && !std::filesystem::exists(file, reported_by_open)) {
+  if (arguments.has_any(shape_flags) && is_vacant(file)) {
     return Writer::open_or_create(file, shape_for_new_file(arguments), options);
   }
   return Writer::open(file, options, given_shape(arguments));
@@ -68,6 +75,7 @@ Adding::Adding(const Arguments& arguments)
       sync_every_(arguments.duration(sync_every_flag)),
       writer_(open_writer(arguments)),
       parameters_(writer_.parameters()),
+      expires_(std::filesystem::is_directory(file_) && writer_.info().window),
       watching_(parameters_.kind != Kind::bitmap),
       keys_between_looks_(keys_between_looks(parameters_, 0)) {
   if (max_fpp_) look_at_rate();
@@ -90,7 +98,7 @@ void Adding::add_each(std::span<const Key> keys, Answers was_new) {
 }
 
 void Adding::add_all(std::span<const Key> keys, Answers scratch) {
-  if (parameters_.kind == Kind::bitmap) return writer_.add_all(keys);
+  if (parameters_.kind == Kind::bitmap || expires_) return writer_.add_all(keys);
   add_each(keys, scratch);
 }
 

@@ -30,7 +30,7 @@ class Adding {
 
   /// Threads may call both at once.
   void add_each(std::span<const Key> keys, Answers was_new);
-  /// Lets a bitmap take ranges; what `scratch` holds afterwards means nothing.
+  /// Lets a bitmap take ranges, and renews keys that expire. `scratch` is left meaning nothing.
   void add_all(std::span<const Key> keys, Answers scratch);
 
   /// Runs the steps, which add through this object, then closes the file.
@@ -48,6 +48,7 @@ class Adding {
   std::optional<std::chrono::milliseconds> sync_every_;
   Writer writer_;
   Parameters parameters_;
+  bool expires_;
 
   std::atomic<bool> watching_;
   std::atomic<std::uint64_t> keys_between_looks_;
