@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "bitsieve/error.hpp"
+#include "os/staged_file.hpp"
 
 namespace bitsieve::os {
 namespace {
@@ -89,7 +90,7 @@ bool StagedFolder::publish_if_vacant() {
     if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR) fail(call);
     return false;
   }
-  sync_names(target_.parent_path());
+  sync_name(open_folder(target_), target_);
   return true;
 }
 
@@ -97,7 +98,7 @@ void StagedFolder::publish_replacing() {
   require({Op::rename, shown_as_}, [&] {
     return ::renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE);
   });
-  sync_names(target_.parent_path());
+  sync_name(open_folder(target_), target_);
 }
 
 }  // namespace bitsieve::os
