@@ -70,6 +70,20 @@ use_python_environment() {
   export PATH=$venv/bin:$PATH
 }
 
+# Fetches Boost.Bloom, which is newer than Debian's Boost, and sets `with_bench` to the CMake options
+# for the benchmark. Fails if it needs micromamba and there is none.
+use_boost_bloom() {
+  local prefix=$root/build/boost-bloom
+  if [[ ! -d $prefix/include/boost/bloom ]]; then
+    command -v micromamba >/dev/null || return
+    say "Installing Boost 1.91's headers in build/boost-bloom"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
+      libboost-headers=1.91 >&2 || fail "could not install libboost-headers"
+  fi
+  # shellcheck disable=SC2034 # The scripts use it.
+  with_bench=(-DBITSIEVE_BUILD_BENCH=ON "-DBITSIEVE_BOOST_BLOOM_INCLUDE_DIR=$prefix/include")
+}
+
 # Real lists and other tools' files are not in the repository. Tests that need them skip without.
 if [[ -z ${BITSIEVE_TEST_DATA:-} && -d ../shared ]]; then
   BITSIEVE_TEST_DATA=$(realpath ../shared)

@@ -1,0 +1,192 @@
+"""Times whole commands beside other tools. Makes its files in the current folder."""
+
+import json
+import math
+import os
+import random
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+LINES = 10_000_000
+ABSENT = 1 << 40
+GUAVA_JAR = "/usr/share/java/guava.jar"
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def shell(command: str) -> str:
+    return subprocess.run(["bash", "-ec", command], check=True, capture_output=True).stdout.decode()
+
+
+def run_once(command: str) -> Cost:
+    """The peak is of resident memory, which counts the shared pages of a mapped filter too."""
+    start = time.perf_counter()
+    words = ["sh", "-ec", command]
+    to_null = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    _, status, usage = os.wait4(os.posix_spawnp("sh", words, os.environ, file_actions=to_null), 0)
+    elapsed = time.perf_counter() - start
+    if status != 0:
+        raise RuntimeError(f"failed: {command}")
+    return Cost(elapsed, usage.ru_maxrss * 1024 / 1e6)
+
+
+def race(*commands: str, rounds: int = 5, patience: float = 5) -> list[Cost]:
+    """Runs the commands in turns. One that has taken `patience` seconds in all is not run again."""
+    runs: list[list[Cost]] = [[] for _ in commands]
+    for _ in range(rounds):
+        for command, costs in zip(commands, runs, strict=True):
+            if sum(cost.seconds for cost in costs) < patience:
+                Path("out").unlink(missing_ok=True)
+                costs.append(run_once(command))
+    return [
+        Cost(statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs))
+        for costs in runs
+    ]
+
+
+def row(work: str, ours: Cost, peer: str, theirs: Cost) -> None:
+    print(f"| {work} | {ours.seconds:.3f} | {peer} | {theirs.seconds:.3f} |")
+
+
+def target(work: str, measured: float, bound: str, goal: float, unit: str) -> None:
+    met = measured <= goal if bound == "at most" else measured >= goal
+    verdict = "met" if met else "**missed**"
+    print(f"TARGET | {work} | {bound} {goal:g} {unit} | {measured:.2f} | {verdict} |")
+
+
+def faster(work: str, ours: Cost, peer: str, theirs: Cost, goal: float) -> None:
+    row(work, ours, peer, theirs)
+    target(work, theirs.seconds / ours.seconds, "at least", goal, f"× as fast as {peer}")
+
+
+def within(work: str, ours: Cost, peer: str, theirs: Cost, goal: float) -> None:
+    row(work, ours, peer, theirs)
+    target(work, ours.seconds / theirs.seconds, "at most", goal, f"× {peer}")
+
+
+def filters() -> None:
+    build = "bitsieve build out -n 100M present"
+    create = "bloom create -n 100000000 -p 0.001 dcso.bloom < present"
+    ours, theirs = race(build, create)
+    faster("`build -n 100M` from 10 million lines, synced", ours, "DCSO", theirs, 8)
+
+    shell("bitsieve build a.bloom -n 100M present; bitsieve build b.bloom -n 100M absent; sync")
+    shell("head -n 1 present > one")
+    ours, theirs = race("exec bitsieve check a.bloom < one", "exec bloom check dcso.bloom < one")
+    faster("`check` of one key", ours, "DCSO", theirs, 50)
+    ours, theirs = race("bitsieve check a.bloom mixed", "bloom check dcso.bloom < mixed")
+    faster("`check` of 10 million lines, half present", ours, "DCSO", theirs, 30)
+    ours, theirs = race("bitsieve merge -o out a.bloom b.bloom", "cp a.bloom out; sync out")
+    within("`merge` of two 200 MB files, synced", ours, "`cp` and `sync` of one", theirs, 2)
+    ours, theirs = race("exec bitsieve verify a.bloom", "exec cat a.bloom", rounds=9)
+    within("`verify`, warm", ours, "`cat`", theirs, 1.5)
+
+
+def dedup() -> None:
+    work = "`dedup -n 10M` of 10 million lines"
+    ours, sort, awk = race(
+        "bitsieve dedup out -n 10M present", "LC_ALL=C sort -u present", "awk '!seen[$0]++' present"
+    )
+    faster(work, ours, "`sort -u`", sort, 10)
+    faster(work, ours, "awk", awk, 25)
+    share = ours.megabytes / min(sort.megabytes, awk.megabytes)
+    target(work, share, "at most", 0.1, "× the memory of either")
+
+
+def sort_integers() -> None:
+    for name, limit in (("10^8", 10**8), ("2^32", 1 << 32)):
+        numbers = random.Random(1)
+        with Path("integers").open("w") as integers:
+            for _ in range(LINES // 10_000):
+                integers.write("".join(f"{numbers.randrange(limit)}\n" for _ in range(10_000)))
+        ours, theirs = race(
+            "bitsieve build out --kind bitmap integers; bitsieve list out",
+            "LC_ALL=C sort -nu integers",
+        )
+        faster(
+            f"`build` and `list` of 10 million integers below {name}", ours, "`sort -nu`", theirs, 8
+        )
+
+
+def write_keys() -> None:
+    shell(f"bitsieve_bench urls 0 {LINES} > present; bitsieve_bench urls {ABSENT} {LINES} > absent")
+    shell(f"paste -d '\\n' present absent | head -n {LINES} > mixed; sync")
+
+
+def commands() -> None:
+    write_keys()
+    print("### Whole commands\n\n| Seconds | bitsieve | Peer | |\n| --- | --: | --- | --: |")
+    filters()
+    dedup()
+    sort_integers()
+
+
+def guava() -> None:
+    write_keys()
+    source = Path(__file__).with_name("GuavaBench.java")
+    java = f"java -Xmx3g -XX:+UseParallelGC -XX:+UseTransparentHugePages -cp {GUAVA_JAR} {source}"
+    add, hit, miss, rate = shell(f"{java} 100000000 0.001 present absent").split()
+    bits = -math.log(0.001) / math.log(2) ** 2
+    print("### Guava: 100000000 keys at 0.001\n")
+    print("| Nanoseconds a key | Bits a key | Rate | Add | Hits | Misses |")
+    print("| --- | --: | --: | --: | --: | --: |")
+    print(f"| Guava, on the JVM | {bits:.1f} | {rate} | {add} | {hit} | {miss} |")
+
+
+def watch_private_memory(process: subprocess.Popen[bytes]) -> float:
+    """The most anonymous memory that the process is seen to hold, in megabytes."""
+    most = 0
+    while process.poll() is None:
+        for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
+            if line.startswith("RssAnon:"):
+                most = max(most, int(line.split()[1]))
+        time.sleep(0.05)
+    if process.returncode != 0:
+        raise RuntimeError(f"failed: {process.args!r}")
+    return most * 1024 / 1e6
+
+
+def stream_into(arguments: str, count: int) -> tuple[float, float, bytes]:
+    """Pipes URLs to the command. Gives nanoseconds a key, private megabytes and the output."""
+    start = time.perf_counter()
+    with (
+        subprocess.Popen(
+            ["bitsieve_bench", "urls", "0", str(count)], stdout=subprocess.PIPE
+        ) as urls,
+        subprocess.Popen(
+            ["bitsieve", *arguments.split()], stdin=urls.stdout, stdout=subprocess.PIPE
+        ) as command,
+    ):
+        megabytes = watch_private_memory(command)
+        output = command.communicate()[0]
+    return (time.perf_counter() - start) * 1e9 / count, megabytes, output
+
+
+def scale() -> None:
+    print("### At full size, streamed through a pipe\n")
+    print("| URLs | Shape | File, MB | Rate | `build`, ns a key | Private MB |", end="")
+    print(" `check`, ns a key | Private MB |\n| --: | --- |" + " --: |" * 6)
+    for count, shape in ((10**8, "--bits 1.6e9 --hashes 8"), (10**8, "-n 100M"), (10**9, "-n 1G")):
+        Path("out").unlink(missing_ok=True)
+        build_ns, build_mb, _ = stream_into(f"build out {shape}", count)
+        check_ns, check_mb, found = stream_into("check -c out", count)
+        if int(found) != count:
+            raise RuntimeError(f"only {int(found)} of {count} keys were found")
+        rate = int(shell(f"bitsieve_bench urls {ABSENT} {LINES} | bitsieve check -c out")) / LINES
+        size = json.loads(shell("bitsieve info --json out"))["file_bytes"] / 1e6
+        print(
+            f"| {count:,} | `{shape}` | {size:.0f} | {rate:.4%} | {build_ns:.0f} | {build_mb:.0f} "
+            f"| {check_ns:.0f} | {check_mb:.0f} |"
+        )
+
+
+if __name__ == "__main__":
+    {"commands": commands, "guava": guava, "scale": scale}[sys.argv[1]]()

@@ -1,0 +1,161 @@
+#include <bloom.h>
+#include <sys/mman.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <array>
+#include <boost/bloom.hpp>
+#include <climits>
+#include <cmath>
+#include <cstdlib>
+#include <new>
+
+#include "contender.hpp"
+#include "measure.hpp"
+
+namespace bench {
+namespace {
+
+struct Xxh3 {
+  using is_avalanching = std::true_type;
+  [[gnu::flatten]] std::size_t operator()(std::string_view key) const {
+    return XXH3_64bits(key.data(), key.size());
+  }
+};
+
+/// The heap gets no huge pages unasked on most systems, and they speed a large filter up.
+template <class T>
+struct HugePages {
+  using value_type = T;
+  static constexpr std::size_t huge = std::size_t{2} << 20;
+
+  HugePages() = default;
+  template <class Other>
+  explicit HugePages(const HugePages<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) {
+    const std::size_t bytes = (count * sizeof(T) + huge - 1) / huge * huge;
+    void* const memory = std::aligned_alloc(huge, bytes);
+    if (memory == nullptr) throw std::bad_alloc();
+    ::madvise(memory, bytes, MADV_HUGEPAGE);
+    return static_cast<T*>(memory);
+  }
+  void deallocate(T* memory, std::size_t /*count*/) { std::free(memory); }
+  bool operator==(const HugePages&) const = default;
+};
+
+template <std::size_t Blocks, class Block, template <class> class Allocator = HugePages>
+class BoostBloom final : public Contender {
+ public:
+  BoostBloom(const std::string& layout, std::uint64_t bits)
+      : Contender("Boost.Bloom " + layout), filter_(bits) {}
+
+  [[nodiscard]] std::uint64_t bits() const override { return filter_.capacity(); }
+  [[gnu::flatten]] void add(Keys keys) override { filter_.insert(keys.begin(), keys.end()); }
+
+  [[gnu::flatten]] std::uint64_t look_up_batch(Keys keys) override {
+    std::uint64_t found = 0;
+    filter_.may_contain(keys.begin(), keys.end(),
+                        [&](std::string_view /*key*/, bool present) { found += present ? 1 : 0; });
+    return found;
+  }
+
+  [[gnu::flatten]] std::uint64_t look_up_singly(Keys keys) override {
+    std::uint64_t found = 0;
+    for (const std::string_view key : keys) found += filter_.may_contain(key) ? 1 : 0;
+    return found;
+  }
+
+ private:
+  boost::bloom::filter<std::string_view, Blocks, Block, 0, Xxh3, Allocator<unsigned char>> filter_;
+};
+
+class Libbloom final : public Contender {
+ public:
+  Libbloom(int capacity, double fpp) : Contender("libbloom") {
+    require(bloom_init(&filter_, capacity, fpp) == 0, "libbloom starts");
+  }
+  Libbloom(const Libbloom&) = delete;
+  Libbloom& operator=(const Libbloom&) = delete;
+  ~Libbloom() override { bloom_free(&filter_); }
+
+  [[nodiscard]] std::uint64_t bits() const override { return filter_.bits; }
+  void add(Keys keys) override {
+    for (const std::string_view key : keys) bloom_add(&filter_, key.data(), length_of(key));
+  }
+  std::uint64_t look_up_batch(Keys keys) override { return look_up_singly(keys); }
+  std::uint64_t look_up_singly(Keys keys) override {
+    std::uint64_t found = 0;
+    for (const std::string_view key : keys)
+      found += bloom_check(&filter_, key.data(), length_of(key));
+    return found;
+  }
+
+ private:
+  static int length_of(std::string_view key) { return static_cast<int>(key.size()); }
+
+  bloom filter_{};
+};
+
+class Floor final : public Contender {
+ public:
+  explicit Floor(std::uint64_t bits)
+      : Contender("Floor: a hash and one line"), words_(bits / 64, 1) {}
+
+  [[nodiscard]] std::uint64_t bits() const override { return words_.size() * 64; }
+  void add(Keys keys) override { keep(look_up_batch(keys)); }
+
+  [[gnu::flatten]] std::uint64_t look_up_batch(Keys keys) override {
+    std::array<const std::uint64_t*, 32> ahead{};
+    ahead.fill(words_.data());
+    std::uint64_t found = 0;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      found += *std::exchange(ahead[i % ahead.size()], word_of(keys[i]));
+      __builtin_prefetch(ahead[i % ahead.size()]);
+    }
+    return found;
+  }
+
+  [[gnu::flatten]] std::uint64_t look_up_singly(Keys keys) override {
+    std::uint64_t found = 0;
+    for (const std::string_view key : keys) found += *word_of(key);
+    return found;
+  }
+
+ private:
+  [[nodiscard]] const std::uint64_t* word_of(std::string_view key) const {
+    return &words_[((Xxh3{}(key) >> 32) * words_.size()) >> 32];
+  }
+
+  std::vector<std::uint64_t, HugePages<std::uint64_t>> words_;
+};
+
+}  // namespace
+
+Contenders boost_blooms(std::uint64_t bits, double fpp) {
+  using boost::bloom::fast_multiblock32;
+  using boost::bloom::fast_multiblock64;
+  Contenders all;
+  if (fpp >= 1e-3) {
+    all.push_back(std::make_unique<BoostBloom<1, fast_multiblock64<8>>>("64×8", bits));
+    all.push_back(std::make_unique<BoostBloom<1, fast_multiblock32<8>>>("32×8", bits));
+    all.push_back(std::make_unique<BoostBloom<1, fast_multiblock32<8>, std::allocator>>(
+        "32×8, plain heap", bits));
+  } else {
+    all.push_back(std::make_unique<BoostBloom<3, fast_multiblock64<8>>>("3 of 64×8", bits));
+    all.push_back(std::make_unique<BoostBloom<1, fast_multiblock64<16>>>("64×16", bits));
+    all.push_back(std::make_unique<BoostBloom<2, fast_multiblock32<8>>>("2 of 32×8", bits));
+  }
+  return all;
+}
+
+std::unique_ptr<Contender> libbloom(std::uint64_t capacity, double fpp) {
+  const double bits = static_cast<double>(capacity) * -std::log2(fpp) / std::log(2.0);
+  if (bits >= INT_MAX) return nullptr;
+  return std::make_unique<Libbloom>(static_cast<int>(capacity), fpp);
+}
+
+std::unique_ptr<Contender> floor(std::uint64_t bits) { return std::make_unique<Floor>(bits); }
+
+}  // namespace bench

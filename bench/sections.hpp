@@ -1,0 +1,17 @@
+#pragma once
+
+// Each prints Markdown, and makes its files in the current folder.
+
+#include <cstdint>
+
+namespace bench {
+
+/// Adds and lookups beside the in-memory libraries. `lean` leaves out all but the closest peer.
+void lookups(std::uint64_t capacity, double fpp, bool lean);
+/// Two processes on one file, and files that are not in the page cache.
+void sharing();
+void cold();
+void bitmaps();
+void fuse();
+
+}  // namespace bench
