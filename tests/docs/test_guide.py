@@ -1,4 +1,4 @@
-"""The guide's sessions, run in order in one folder, print what the guide shows."""
+"""A page's sessions, run in order in one folder, print what the page shows."""
 
 import doctest
 import os
@@ -6,7 +6,9 @@ import re
 import subprocess
 from pathlib import Path
 
-GUIDE = Path(__file__).resolve().parents[2] / "docs/guide.md"
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def steps(page):
@@ -16,9 +18,10 @@ def steps(page):
             yield step.split("\n", 1)
 
 
-def test_the_guide_shows_what_its_commands_print(bitsieve_path, tmp_path):
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
+def test_a_page_shows_what_its_commands_print(bitsieve_path, tmp_path, page):
     env = {**os.environ, "PATH": f"{bitsieve_path.parent}:{os.environ['PATH']}", "LC_ALL": "C"}
-    session = list(steps(GUIDE))
+    session = list(steps(ROOT / page))
     assert session
     for command, shown in session:
         printed = subprocess.run(
