@@ -41,7 +41,7 @@ class Writer : public Reader {
     });
   }
 
-  /// Adds without answering. A bitmap also takes ranges here: "10-20", or "10.0.0.0/8".
+  /// Adds without answering. Only this renews an expiring key, or takes a bitmap's "10-20".
   template <class Range, class Projection = std::identity>
     requires detail::KeyRange<Range, Projection>
   void add_all(Range&& keys, Projection projection = {}) {
