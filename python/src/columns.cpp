@@ -20,8 +20,7 @@ T load(const char* bytes) {
 template <class At>
 Column column_of(std::size_t size, At at) {
   return {size, [at](std::size_t first, std::span<Key> keys) {
-            const At local = at;
-            for (Key& key : keys) key = local(first++);
+            for (Key& key : keys) key = at(first++);
           }};
 }
 
