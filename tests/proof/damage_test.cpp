@@ -269,6 +269,15 @@ TEST_CASE("a hostile header with a valid checksum is refused by name, before any
   CHECK((read_file(path) == before));
 }
 
+TEST_CASE("verify does not pass a static filter that a reader would refuse") {
+  const TempFolder folder;
+  Builder builder(folder / "file", {.kind = Kind::fuse});
+  builder.add_all(integers(0, 10));
+  forge(folder / "file", 40, 8, builder.commit().bits - 64);
+  CHECK(error_from([&] { return missing(folder / "file", {1}); }).code() == Errc::damaged);
+  CHECK(!verify(folder / "file").damage.empty());
+}
+
 TEST_CASE("a header whose fields contradict each other is refused") {
   const auto [offset, width, value] = GENERATE(table<std::uint64_t, std::size_t, std::uint64_t>({
       {20, 4, 0},                      // A Bloom filter whose bits may fall.

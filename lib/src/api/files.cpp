@@ -18,7 +18,17 @@ Verification verify(const std::filesystem::path& path, const ScanOptions& scan) 
     if (error.code() != Errc::damaged && error.code() != Errc::truncated) throw;
     return store::describe_wreck(path);
   }
-  return store::verify(store->image(), scan);
+  Verification result = store::verify(store->image(), scan);
+  if (!result.damage.empty()) return result;
+  // A kind may keep a table in the payload, and refuse it at a lookup despite sound checksums.
+  const os::Extent payload = store->image().geometry().payload;
+  try {
+    api::sieve_of(std::move(store))->may_contain_each({}, nullptr);
+  } catch (const Error& error) {
+    if (error.code() != Errc::damaged) throw;
+    return {.damage = {{payload.offset, payload.length, "payload", path}}, .state = result.state};
+  }
+  return result;
 }
 
 bool seal(const std::filesystem::path& path, const OpenOptions& options) {
