@@ -4,6 +4,10 @@ function(bitsieve_target name)
   target_compile_features(${name} PUBLIC cxx_std_20)
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
     $<$<BOOL:${BITSIEVE_WERROR}>:-Werror>)
+  # GCC 12 sees overlapping copies in every "literal" + std::string.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${name} PRIVATE -Wno-restrict)
+  endif()
 endfunction()
 
 # Finds the folder of a header, or stops with the name of the package that has it.
