@@ -97,8 +97,7 @@ class BitmapWriter : public BitmapQueries<Writer> {
   void set_range(std::uint64_t first, std::uint64_t last);
   void clear_range(std::uint64_t first, std::uint64_t last);
 
-  template <class Range, class Projection = std::identity>
-    requires detail::KeyRange<Range, Projection>
+  template <class Projection = std::identity, detail::KeyRange<Projection> Range>
   void clear_each(Range&& values, Answers was_set, Projection projection = {}) {
     std::ranges::fill(was_set, 0);
     detail::in_batches(values, projection, [&](std::span<const Key> batch, std::size_t first) {
@@ -107,8 +106,7 @@ class BitmapWriter : public BitmapQueries<Writer> {
   }
 
   /// Clears without answering, and also takes ranges: "10-20", or "10.0.0.0/8".
-  template <class Range, class Projection = std::identity>
-    requires detail::KeyRange<Range, Projection>
+  template <class Projection = std::identity, detail::KeyRange<Projection> Range>
   void clear_all(Range&& values, Projection projection = {}) {
     detail::in_batches(values, projection, [&](std::span<const Key> batch, std::size_t first) {
       clear_batch(batch, first);

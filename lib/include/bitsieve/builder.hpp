@@ -36,8 +36,7 @@ class Builder {
   /// A bitmap also takes ranges: "10-20", or "10.0.0.0/8".
   void add(Key key) { add_batch({&key, 1}, 0); }
 
-  template <class Range, class Projection = std::identity>
-    requires detail::KeyRange<Range, Projection>
+  template <class Projection = std::identity, detail::KeyRange<Projection> Range>
   void add_all(Range&& keys, Projection projection = {}) {
     detail::in_batches(keys, projection, [&](std::span<const Key> batch, std::size_t first) {
       add_batch(batch, first);

@@ -24,8 +24,8 @@ struct ScanOptions {
 struct Damage {
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
-  std::string what;                ///< Such as "payload" or "header".
-  std::filesystem::path path{};    ///< The file that holds these bytes.
+  std::string what;              ///< Such as "payload" or "header".
+  std::filesystem::path path{};  ///< The file that holds these bytes.
 
   bool operator==(const Damage&) const = default;
 };
@@ -37,7 +37,7 @@ struct Verification {
   std::optional<std::string> fingerprint{};
 };
 
-/// Checks every page; safe beside writers. Damage, a cut included, is a result and not an exception.
+/// Checks every page; safe beside writers. Damage, a cut included, is returned and not thrown.
 [[nodiscard]] Verification verify(const std::filesystem::path& path, const ScanOptions& scan = {});
 
 /// Seals an abandoned file and returns true. Leaves a sealed one alone and returns false.
@@ -56,7 +56,7 @@ struct Copied {
   std::uint64_t salvaged_pages = 0;
 };
 
-/// Makes a verified, sealed copy without stopping writers. It holds every key added before the call.
+/// Makes a verified, sealed copy without stopping writers. It holds every earlier add.
 Copied copy(const std::filesystem::path& source, const std::filesystem::path& destination,
             const CopyOptions& options = {});
 
@@ -71,7 +71,7 @@ struct MergeOptions {
 };
 
 /// Combines files into `output`, which may be one of them, with the labels that all share.
-/// Filters must agree in all that decides an answer. Bitmaps may differ in size: the largest counts.
+/// Filters must agree in all that decides an answer. Bitmaps may differ in size; the largest wins.
 Info merge(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output,
            const MergeOptions& options = {});
 

@@ -30,6 +30,11 @@ template <class T>
 concept Integer = std::integral<T> && sizeof(T) <= sizeof(std::uint64_t) &&
                   !std::same_as<T, bool> && !std::same_as<T, char>;
 
+/// Any contiguous run of `std::byte` or `unsigned char`.
+template <class T>
+concept ByteRun = std::convertible_to<const T&, std::span<const std::byte>> ||
+    std::convertible_to<const T&, std::span<const unsigned char>>;
+
 /// One key: text, bytes, an integer or `Fields`. Like a `string_view`, it owns nothing.
 class Key {
  public:
@@ -41,10 +46,7 @@ class Key {
   constexpr Key(const char* text) noexcept : Key(Type::bytes, text) {}
   Key(std::nullptr_t) = delete;
 
-  /// Any contiguous run of `std::byte` or `unsigned char`.
-  template <class Bytes>
-    requires std::convertible_to<const Bytes&, std::span<const std::byte>> ||
-             std::convertible_to<const Bytes&, std::span<const unsigned char>>
+  template <ByteRun Bytes>
   Key(const Bytes& bytes) noexcept
       : Key(Type::bytes, {reinterpret_cast<const char*>(std::data(bytes)), std::size(bytes)}) {}
 

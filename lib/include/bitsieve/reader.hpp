@@ -43,8 +43,7 @@ class Reader {
   [[nodiscard]] bool may_contain(Key key) const;
 
   /// `may_contain` for each key, several times as fast.
-  template <class Range, class Projection = std::identity>
-    requires detail::KeyRange<Range, Projection>
+  template <class Projection = std::identity, detail::KeyRange<Projection> Range>
   void may_contain_each(Range&& keys, Answers answers, Projection projection = {}) const {
     detail::in_batches(keys, projection, [&](std::span<const Key> batch, std::size_t first) {
       look_up(batch, answers, first);

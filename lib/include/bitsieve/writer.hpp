@@ -32,8 +32,7 @@ class Writer : public Reader {
   bool add(Key key);
 
   /// `add` for each key in order. Even if it throws, `was_new` marks the new keys that it added.
-  template <class Range, class Projection = std::identity>
-    requires detail::KeyRange<Range, Projection>
+  template <class Projection = std::identity, detail::KeyRange<Projection> Range>
   void add_each(Range&& keys, Answers was_new, Projection projection = {}) {
     std::ranges::fill(was_new, 0);
     detail::in_batches(keys, projection, [&](std::span<const Key> batch, std::size_t first) {
@@ -42,8 +41,7 @@ class Writer : public Reader {
   }
 
   /// Adds without answering. Only this renews an expiring key, or takes a bitmap's "10-20".
-  template <class Range, class Projection = std::identity>
-    requires detail::KeyRange<Range, Projection>
+  template <class Projection = std::identity, detail::KeyRange<Projection> Range>
   void add_all(Range&& keys, Projection projection = {}) {
     detail::in_batches(keys, projection, [&](std::span<const Key> batch, std::size_t first) {
       add_batch(batch, first);

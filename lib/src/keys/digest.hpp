@@ -10,6 +10,7 @@ struct Digest {
   std::uint64_t high;
   std::uint64_t low;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the ordering's own zero for a pointer.
   auto operator<=>(const Digest&) const = default;
 };
 

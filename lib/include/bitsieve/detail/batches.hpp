@@ -21,9 +21,9 @@ using Projected = std::invoke_result_t<Projection&, std::ranges::range_reference
 
 /// A bare string is one key, never a range of them.
 template <class Range, class Projection>
-concept KeyRange = std::ranges::input_range<Range> &&
-                   std::convertible_to<Projected<Range, Projection>, Key> &&
-                   !std::convertible_to<Range, std::string_view>;
+concept KeyRange =
+    std::ranges::input_range<Range> && std::convertible_to<Projected<Range, Projection>, Key> &&
+    !std::convertible_to<Range, std::string_view>;
 
 /// Whether views of the keys are sure to outlive the step to the next element.
 template <class Range, class Projection>
