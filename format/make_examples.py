@@ -134,7 +134,7 @@ def fuse_variants(program: Path, good: Path) -> Iterable[tuple[str, str, str, by
         table += struct.pack("<QQ", *lowest) + payload[-16:-8]
     joined = slots + table + struct.pack("<Q", 2)
     yield "fuse-two-shards", "ok", "ok", with_payload(good.read_bytes(), joined)
-    yield "fuse-slots-missing", "damaged", "ok", with_payload(good.read_bytes(), joined[8:])
+    yield "fuse-slots-missing", "damaged", "damaged", with_payload(good.read_bytes(), joined[8:])
 
 
 def make_golden(program: Path, folder: Path) -> None:

@@ -200,6 +200,8 @@ class File:
             require(h64(sums) == self.header.content, "the chunk sums")
         for page in range(self.pages):
             self.page(page)
+        if self.header.kind == "fuse":
+            fuse_shards(self)
 
 
 # Bitmaps
