@@ -2,7 +2,8 @@ find_package(Catch2 REQUIRED)
 find_package(Threads REQUIRED)
 
 # Tests spend their time in the library, and take twice as long to compile at higher levels.
-add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
+# With sanitizers, any optimising at all costs more than it saves.
+add_compile_options($<IF:$<CONFIG:Debug,Checked>,-O0,-O1>)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
