@@ -9,14 +9,14 @@
 namespace bench {
 
 template <class Work>
-double seconds(Work work) {
+double seconds(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 template <class Work>
-double nanoseconds_each(std::uint64_t count, Work work) {
+double nanoseconds_each(std::uint64_t count, const Work& work) {
   return seconds(work) * 1e9 / static_cast<double>(count);
 }
 
