@@ -18,7 +18,7 @@ T load(const char* bytes) {
 
 /// One indirect call a block, and none a key.
 template <class At>
-Column column_of(std::size_t size, At at) {
+Column column_of(std::size_t size, const At& at) {
   return {size, [at](std::size_t first, std::span<Key> keys) {
             for (Key& key : keys) key = at(first++);
           }};

@@ -94,6 +94,7 @@ bool all_succeed(unsigned processes, const std::function<void(unsigned)>& body) 
   ::pthread_barrier_init(&*start, &attributes, processes);
 
   std::vector<Child> children;
+  children.reserve(processes);
   for (unsigned number = 0; number < processes; ++number) {
     children.emplace_back([&] {
       ::pthread_barrier_wait(&*start);

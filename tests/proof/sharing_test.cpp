@@ -277,6 +277,7 @@ TEST_CASE("threads add, sync, look up and verify at once", "[threads]") {
   const std::uint64_t share = rounds(2000);
 
   std::vector<std::future<void>> threads;
+  threads.reserve(4);
   for (std::uint64_t number = 0; number < 4; ++number) {
     threads.push_back(std::async(std::launch::async, [&, number] {
       for (std::uint64_t i = 0; i < share; ++i) {

@@ -35,8 +35,8 @@ TEST_CASE("a filter started for a thousand keys takes millions") {
 TEST_CASE("repeats cause no growth") {
   const TempFolder folder;
   auto writer = Writer::open_or_create(folder / "seen", exact_growing);
-  std::vector<std::uint64_t> keys;
-  for (std::uint64_t i = 0; i < 20'000; ++i) keys.push_back(i / 5 % 1000);
+  std::vector<std::uint64_t> keys(20'000);
+  for (std::uint64_t i = 0; i < keys.size(); ++i) keys[i] = i / 5 % 1000;
   std::vector<std::uint8_t> was_new(keys.size());
   writer.add_each(keys, was_new);
   for (std::size_t i = 0; i < keys.size(); ++i) REQUIRE(was_new[i] == (i < 5000 && i % 5 == 0));

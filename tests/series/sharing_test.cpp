@@ -70,6 +70,7 @@ TEST_CASE("threads share a writer and a reader", "[threads]") {
   const auto reader = Reader::open(folder / "seen");
   std::atomic<int> lost = 0;
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (unsigned racer = 0; racer < 4; ++racer) {
     threads.emplace_back([&, racer] {
       race(writer, racer, *wins,

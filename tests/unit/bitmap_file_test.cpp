@@ -117,6 +117,7 @@ TEST_CASE("threads that change neighbouring bits of one word lose no change", "[
   Bytes succeeded(4);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(succeeded.size());
     for (std::size_t i = 0; i < succeeded.size(); ++i) {
       threads.emplace_back([&, i] { succeeded[i] = flip_and_leave_set(bitmap, 2 * i); });
     }

@@ -64,6 +64,7 @@ void Store::check_first_read(std::uint64_t page) const {
 Session& Store::start_session() {
   Link* newest = sessions_.load();
   if (newest != nullptr && !newest->session.is_inherited()) return newest->session;
+  // NOLINTNEXTLINE(modernize-make-unique): that would have to move the session.
   std::unique_ptr<Link> link(new Link{{image_, pager_, location_, lock_timeout_}, newest});
   if (sessions_.compare_exchange_strong(newest, link.get())) return link.release()->session;
   link->session.leave();
