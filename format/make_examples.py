@@ -2,12 +2,14 @@
 
     python format/make_examples.py build/bin/bitsieve format
 
-The tests run this and compare, so a change that would alter any of them fails.
+It only adds: files that are missing, and rows to tables. If the command would now write anything
+else, it says what and changes nothing.
 """
 
 from __future__ import annotations
 
 import json
+import shutil
 import struct
 import subprocess
 import sys
@@ -15,20 +17,18 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from reader import DIRTY, PAGE, File, digest, fuse_probe, fuse_shards, h64
+from reader import fuse
+from reader.draws import digest
+from reader.store import DIRTY, PAGE, File, h64
+from specimens import FILTERS, SPECIMENS, Specimen
 
 KEYS = "".join(f"key-{n}\n" for n in range(100))
 
-GOOD = {
-    "paged": ("-n 4000 -p 0.001 --label source=golden --label version=1", KEYS),
-    "paged-wide": ("-n 1000 -p 1e-12 --seed 7 --keys lower", KEYS),
-    "classic": ("--bits 10007 --hashes 5", KEYS),
-    "bitmap": ("--kind bitmap --bits 70001", "2\n3\n5\n8\n32767-32768\n70000\n"),
-    "fuse": ("--kind fuse", KEYS),
-    "fuse-wide": ("--kind fuse -p 1e-9 --seed 293", KEYS),
-}
+# What a record keeps of `info --json`, and how many keys that were not added it has answers for.
+PARAMETERS = "kind layout hash keys seed bits hashes capacity fpp labels layers window_seconds"
+OTHERS = 1000
 
-# Where the sections of golden/paged begin. It has two pages of payload.
+# Where the sections of golden/paged begin. It has three pages of payload.
 SUMS, MARKS, ENTRIES, PAYLOAD = (PAGE * n for n in range(2, 6))
 
 VECTOR_KEYS = [b"", b"a", b"https://example.org/", "größe".encode(), bytes(range(11, 256)) * 2]
@@ -48,8 +48,10 @@ SHAPES_PAST_32_BITS = ["-n 380M -p 1e-3 --seed 5", "--bits 6000000001 --hashes 8
 
 
 def run(program: Path, *arguments: str | Path, stdin: bytes = b"") -> bytes:
-    command = [program, *arguments]
-    return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=True).stdout
+    result = subprocess.run([program, *arguments], input=stdin, capture_output=True, check=False)
+    if result.returncode != 0:
+        sys.exit(f"{arguments} gave exit status {result.returncode}\n{result.stderr.decode()}")
+    return result.stdout
 
 
 def write_table(path: Path, columns: str, rows: Iterable[Iterable[object]]) -> None:
@@ -78,6 +80,8 @@ def variants(good: bytes) -> Iterable[tuple[str, str, str, bytes]]:
     risen = put(opened, PAYLOAD, b"\xff")
 
     yield "optional-feature", "ok", "ok", with_field(good, 24, 4, 1)
+    yield "reserved-bytes", "ok", "ok", with_field(with_field(good, 52, 4, 1), 104, 8, 1)
+    yield "second-header-newer", "ok", "ok", put(with_field(risen, 80, 8, 2), 0, good[:PAGE])
     yield "abandoned", "ok", "ok", risen
     yield "first-header-lost", "ok", "damaged", put(good, 0, bytes(PAGE))
     yield "wrong-content", "ok", "damaged", with_field(good, 96, 8, 1)
@@ -89,11 +93,16 @@ def variants(good: bytes) -> Iterable[tuple[str, str, str, bytes]]:
             "from-the-future": with_field(good, 16, 4, 2),
             "required-feature": with_field(good, 20, 4, 2 | 1 << 31),
             "unknown-kind": with_field(good, 28, 1, 200),
+            "unknown-layout": with_field(good, 29, 1, 200),
+            "unknown-key-form": with_field(good, 31, 1, 200),
+            "unknown-state": with_field(good, 72, 1, 200),
             "unknown-hash": with_field(good, 30, 1, 200),
         },
         "damaged": {
             "too-long": good + b"\0",
             "too-many-bits": with_field(good, 40, 8, 2**64 - 1),
+            "hash-of-another-layout": with_field(good, 30, 1, 4),
+            "labels-overrun": with_field(good, 514, 2, PAGE),
             "both-headers-flipped": flip(flip(good, 32), PAGE + 32),
             "sum-flipped": flip(good, SUMS),
             "entry-flipped": flip(good, ENTRIES + 7),
@@ -137,13 +146,45 @@ def fuse_variants(program: Path, good: Path) -> Iterable[tuple[str, str, str, by
     yield "fuse-slots-missing", "damaged", "damaged", with_payload(good.read_bytes(), joined[8:])
 
 
+def numbered(numbers: Iterable[int]) -> list[str]:
+    return [f"key-{n}" for n in numbers]
+
+
+def lines(keys: Iterable[object]) -> bytes:
+    return "".join(f"{key}\n" for key in keys).encode()
+
+
+def make_specimen(program: Path, path: Path, specimen: Specimen) -> dict[str, object]:
+    """Returns its record."""
+    count = specimen.numbered
+    keys = [*numbered(range(count)), *(spellings[0] for spellings in specimen.added)]
+    run(program, specimen.command, path, *specimen.shape.split(), "--raw", stdin=lines(keys))
+
+    info = json.loads(run(program, "info", "--json", path))
+    others = range(count, count + OTHERS if count else 0)
+    # With a key that is there, so that finding no others is not a failure.
+    asked = lines(numbered([0, *others]))
+    passed = run(program, "check", path, stdin=asked).decode().split() if count else []
+    return {
+        "parameters": {name: info[name] for name in PARAMETERS.split()},
+        "fingerprint": info["fingerprint"],
+        "added": specimen.added,
+        "absent": specimen.absent,
+        "refused": specimen.refused,
+        "numbered": count,
+        "others": len(others),
+        "false_positives": passed[1:],
+    }
+
+
 def make_golden(program: Path, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    rows = []
-    for name, (shape, keys) in GOOD.items():
-        path = folder / f"{name}.sieve"
-        run(program, "build", path, *shape.split(), stdin=keys.encode())
-        rows.append((path.name, "ok", "ok"))
+    (folder / "records").mkdir(parents=True)
+    for name, specimen in SPECIMENS.items():
+        record = make_specimen(program, folder / name, specimen)
+        members = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
+        (folder / "records" / f"{name}.json").write_text("{\n" + ",\n".join(members) + "\n}\n")
+
+    rows = [(name, "ok", "ok") for name in FILTERS]
     for name, lookups, verification, content in [
         *variants((folder / "paged.sieve").read_bytes()),
         *fuse_variants(program, folder / "fuse.sieve"),
@@ -176,7 +217,7 @@ def make_fuse_vectors(golden: Path, path: Path) -> None:
     for name in ["fuse.sieve", "fuse-wide.sieve", "fuse-two-shards.sieve"]:
         file = File(golden / name)
         for key in KEYS.split()[:5]:
-            positions, check = fuse_probe(file.header, fuse_shards(file), key.encode())
+            positions, check = fuse.probe(file.header, fuse.shards_of(file), key.encode())
             rows.append([name, key, *positions, check])
     write_table(path, "file key first_bit_of_a first_bit_of_b first_bit_of_c check", rows)
 
@@ -192,11 +233,43 @@ def make_sizes(program: Path, path: Path) -> None:
     write_table(path, "layout capacity fpp bits hashes", rows)
 
 
-def main(program: Path, folder: Path) -> None:
+def make_all(program: Path, folder: Path) -> None:
     make_golden(program, folder / "golden")
     make_vectors(program, folder / "vectors.tsv")
     make_fuse_vectors(folder / "golden", folder / "fuse-vectors.tsv")
     make_sizes(program, folder / "sizes.tsv")
+
+
+def compare(made: Path, published: Path) -> tuple[list[Path], list[Path]]:
+    """The files in `made` that add to what is published, and those that contradict it."""
+    new, changed = [], []
+    for name in sorted(path.relative_to(made) for path in made.rglob("*") if path.is_file()):
+        if not (published / name).exists():
+            new.append(name)
+            continue
+        now, before = (made / name).read_bytes(), (published / name).read_bytes()
+        if name.suffix == ".tsv" and set(before.splitlines()) < set(now.splitlines()):
+            new.append(name)
+        elif now != before:
+            changed.append(name)
+    return new, changed
+
+
+def publish(made: Path, published: Path) -> None:
+    new, changed = compare(made, published)
+    if changed:
+        names = ", ".join(map(str, changed))
+        sys.exit(f"these would change, so nothing was written: {names}\nsee golden/README.md")
+    for name in new:
+        (published / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(made / name, published / name)
+        print("wrote", name)
+
+
+def main(program: Path, published: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        make_all(program, Path(scratch))
+        publish(Path(scratch), published)
 
 
 if __name__ == "__main__":

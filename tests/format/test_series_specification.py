@@ -1,49 +1,75 @@
-"""The library, the series reader and the golden folders all agree."""
+"""The library and the reader agree on what only a series has: time, and a manifest."""
 
 import shutil
 from pathlib import Path
 
 import pytest
-from reader import UnsoundError, h64
-from series_reader import Series
+from reader import Series, UnsoundError
+from reader.store import h64
 
-GOLDEN = Path(__file__).resolve().parents[2] / "format/golden-series"
-KEYS = [f"key-{n}".encode() for n in range(1500)]
-
-
-def test_the_library_still_makes_the_golden_growing_filter(bitsieve, tmp_path):
-    bitsieve("add", "f", "-j1", "--grow", "-n", "1000", "-p", "0.01", input=b"\n".join(KEYS))
-    assert Series(tmp_path / "f").fingerprint() == Series(GOLDEN / "growing").fingerprint()
+GOLDEN = Path(__file__).resolve().parents[2] / "format/golden"
+KEYS = [f"key-{n}".encode() for n in range(200)]
 
 
-def test_the_reader_has_the_answers_of_the_library(bitsieve):
-    series = Series(GOLDEN / "growing")
-    series.verify()
-    asked = KEYS + [b"%d" % n for n in range(3000)]
-    passed = [key for key in asked if series.may_contain(key, 0)]
-    assert passed[:1500] == KEYS
-    assert passed == bitsieve("check", GOLDEN / "growing", input=b"\n".join(asked)).stdout.split()
+def test_an_expired_filter_keeps_its_fingerprint_and_has_no_keys(bitsieve):
+    fingerprint = "b3b2b8ed1f3d10f4"
+    assert Series(GOLDEN / "expired").fingerprint() == fingerprint
+    bitsieve("verify", GOLDEN / "expired", "--expect", fingerprint)
+    assert bitsieve("check", GOLDEN / "expired", input=b"\n".join(KEYS), status=1).stdout == b""
 
 
-@pytest.mark.parametrize("name", ["growing", "expiring"])
-def test_both_give_the_same_fingerprint(bitsieve, name):
-    bitsieve("verify", GOLDEN / name, "--expect", Series(GOLDEN / name).fingerprint())
+def test_an_add_to_an_expired_filter_drops_its_layers(bitsieve, tmp_path):
+    folder = shutil.copytree(GOLDEN / "expired", tmp_path / "f")
+    bitsieve("add", "f", "-k", KEYS[7])
+    assert [path.name for path in folder.glob("layer-*")] == ["layer-000004.bloom"]
+    assert list(filter(Series(folder).may_contain, KEYS)) == [KEYS[7]]
 
 
 @pytest.mark.parametrize(("seconds", "first_kept"), [(4499, 0), (4500, 100), (6300, 200)])
 def test_the_reader_lets_keys_expire(seconds, first_kept):
-    series, now = Series(GOLDEN / "expiring"), (1_000_000_800 + seconds) * 10**9
-    assert [key for key in KEYS[:200] if series.may_contain(key, now)] == KEYS[first_kept:200]
+    series, now = Series(GOLDEN / "expired"), (1_000_000_800 + seconds) * 10**9
+    assert [key for key in KEYS if series.may_contain(key, now)] == KEYS[first_kept:]
 
 
 @pytest.mark.parametrize(
-    ("offset", "reason"),
-    [(16, "unsupported"), (20, "unsupported"), (48, "damaged"), (60, "damaged"), (72, "damaged")],
+    ("lost", "reason", "status"), [("manifest", "damaged", 1), ("*", "foreign", 2)]
 )
-def test_both_refuse_a_changed_field_under_a_good_checksum(bitsieve, tmp_path, offset, reason):
+def test_both_refuse_a_folder_that_lacks_files(bitsieve, tmp_path, lost, reason, status):
+    folder = shutil.copytree(GOLDEN / "growing", tmp_path / "f")
+    for path in folder.glob(lost):
+        path.unlink()
+    with pytest.raises(UnsoundError, match=reason):
+        Series(folder)
+    bitsieve("verify", "f", status=status)
+
+
+@pytest.mark.parametrize(
+    ("offset", "size", "value", "reason"),
+    [
+        pytest.param(16, 4, 2, "unsupported", id="version"),
+        pytest.param(20, 4, 1, "unsupported", id="feature"),
+        pytest.param(24, 8, 0, "damaged", id="capacity"),
+        pytest.param(32, 8, 0, "damaged", id="fpp"),
+        pytest.param(40, 8, 3_155_760_001, "damaged", id="window"),
+        pytest.param(48, 8, 1, "damaged", id="seed"),
+        pytest.param(56, 1, 2, "damaged", id="other layout"),
+        pytest.param(56, 1, 3, "unsupported", id="borrowed layout"),
+        pytest.param(57, 1, 1, "damaged", id="other key form"),
+        pytest.param(57, 1, 200, "unsupported", id="unknown key form"),
+        pytest.param(60, 4, 3, "damaged", id="layers"),
+        pytest.param(64, 8, 2, "damaged", id="repeated number"),
+        pytest.param(72, 8, 1, "damaged", id="slice"),
+        pytest.param(80, 8, 999, "damaged", id="layer's capacity"),
+        pytest.param(88, 8, 1, "damaged", id="layer's fpp"),
+        pytest.param(96, 8, 3, "damaged", id="missing layer"),
+    ],
+)
+def test_both_refuse_a_changed_field_under_a_good_checksum(
+    bitsieve, tmp_path, offset, size, value, reason
+):
     folder = shutil.copytree(GOLDEN / "growing", tmp_path / "f")
     data = bytearray((folder / "manifest").read_bytes())
-    data[offset] += 1
+    data[offset : offset + size] = value.to_bytes(size, "little")
     data[8:16] = h64(bytes(data[16:])).to_bytes(8, "little")
     (folder / "manifest").write_bytes(data)
     with pytest.raises(UnsoundError, match=reason):

@@ -1,14 +1,16 @@
-"""The library, the specification's reader and the published examples all agree."""
+"""The library, the specification's reader and the published vectors all agree."""
 
 import csv
 import math
 import random
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote_to_bytes
 
-import make_examples
 import pytest
-import reader
+from reader import BadKeyError, Sieve
+from reader.bloom import POSITIONS
+from reader.key_forms import normalise
 
 FORMAT = Path(__file__).resolve().parents[2] / "format"
 
@@ -18,46 +20,26 @@ def table(name):
         return list(csv.DictReader(lines, delimiter="\t"))
 
 
-def outcome(call):
-    try:
-        call()
-    except reader.UnsoundError as error:
-        return error.reason
-    return "ok"
+def key_from(notation):
+    if notation.startswith("fields"):
+        return tuple(map(key_from, notation.split()[1:]))
+    return int(notation[2:]) if notation.startswith("i:") else unquote_to_bytes(notation[2:])
 
 
-def as_int(value):
-    return value.to_bytes(8, "little")
-
-
-def test_the_library_still_makes_the_published_examples(bitsieve_path, tmp_path):
-    make_examples.main(bitsieve_path, tmp_path)
-    made = sorted(path for path in tmp_path.rglob("*") if path.is_file())
-    assert len(made) == len(table("golden/outcomes.tsv")) + 4
-    for path in made:
-        same = path.read_bytes() == (FORMAT / path.relative_to(tmp_path)).read_bytes()
-        assert same, f"{path.name} has changed"
-
-
-@pytest.mark.parametrize("row", table("golden/outcomes.tsv"), ids=lambda row: row["file"])
-def test_the_reader_takes_or_refuses_each_golden_file(row):
-    path = FORMAT / "golden" / row["file"]
-
-    def look_up():
-        file = reader.File(path)
-        is_bitmap = file.header.kind == "bitmap"
-        keys = map(as_int, [2, 32768, 70000]) if is_bitmap else make_examples.KEYS.encode().split()
-        assert all(reader.may_contain(file, key) for key in keys)
-
-    assert outcome(look_up) == row["lookups"]
-    assert outcome(lambda: reader.File(path).verify()) == row["verify"]
+def test_the_reader_gives_the_published_bytes_of_each_key_form():
+    for row in table("vectors/key-forms.tsv"):
+        try:
+            hashed = normalise(key_from(row["key"]), row["form"]).hex() or "empty"
+        except BadKeyError:
+            hashed = "error"
+        assert hashed == row["hashed"], row
 
 
 def test_the_reader_gives_the_published_positions():
     for row in table("vectors.tsv"):
         numbers = {name: int(row[name]) for name in ["seed", "bits", "hashes"]}
         header = SimpleNamespace(hash=row["hash"], **numbers)
-        positions = reader.POSITIONS[row["layout"]](header, bytes.fromhex(row["key_in_hex"]))
+        positions = POSITIONS[row["layout"]](header, bytes.fromhex(row["key_in_hex"]))
         assert " ".join(map(str, sorted(set(positions)))) == row["positions"]
 
 
@@ -75,23 +57,24 @@ def test_the_library_sets_the_bits_that_the_specification_gives(bitsieve, tmp_pa
     keys = [f"https://example.org/{n}".encode() for n in range(100)]
     bitsieve(command, "f", *shape.split(), "--label=a=b", input=b"\n".join(keys))
 
-    file = reader.File(tmp_path / "f")
+    file = Sieve(tmp_path / "f")
     file.verify()
-    positions = reader.POSITIONS[file.header.layout]
+    positions = POSITIONS[file.header.layout]
     assert set(file.set_bits()) == {bit for key in keys for bit in positions(file.header, key)}
     assert file.header.labels == {b"a": b"b"}
     info = bitsieve.json("info", "f")
-    for field in ["kind", "layout", "keys", "bits", "hashes", "capacity", "fpp", "fingerprint"]:
+    for field in ["kind", "layout", "hash", "keys", "bits", "hashes", "capacity", "fpp"]:
         assert getattr(file.header, field) == info[field]
+    assert file.fingerprint() == info["fingerprint"]
 
 
 @pytest.mark.parametrize("kind", ["bloom", "fuse"])
 def test_the_reader_has_the_false_positives_of_the_library(bitsieve, tmp_path, kind):
     keys = [str(n).encode() for n in range(5800)]
     bitsieve("build", "f", "--kind", kind, "-p", "0.1", input=b"\n".join(keys[:5000]))
-    file = reader.File(tmp_path / "f")
+    file = Sieve(tmp_path / "f")
     others = keys[5000:]
-    passed = [key for key in others if reader.may_contain(file, key)]
+    passed = [key for key in others if file.may_contain(key)]
     assert passed == bitsieve("check", "f", input=b"\n".join(others)).stdout.split()
 
 
@@ -102,11 +85,11 @@ def test_the_reader_lists_a_bitmap_of_the_library(bitsieve, tmp_path, command):
     bitsieve(command, "f", "--kind=bitmap", "--bits", bits, input="\n".join(map(str, values)))
     bitsieve("remove", "f", "-k", values.pop(100))
 
-    file = reader.File(tmp_path / "f")
+    file = Sieve(tmp_path / "f")
     file.verify()
     assert list(file.set_bits()) == values
-    assert not reader.may_contain(file, as_int(bits))
-    assert file.header.fingerprint == bitsieve.json("info", "f")["fingerprint"]
+    assert not file.may_contain(bits)
+    assert file.fingerprint() == bitsieve.json("info", "f")["fingerprint"]
 
 
 def test_the_reader_takes_a_file_whose_writer_died(bitsieve, tmp_path):
@@ -116,10 +99,10 @@ def test_the_reader_takes_a_file_whose_writer_died(bitsieve, tmp_path):
         assert writer.stdout.readline() == b"key\n"
         writer.kill()
 
-    file = reader.File(tmp_path / "f")
+    file = Sieve(tmp_path / "f")
     file.verify()
     assert file.header.state == "open"
-    assert reader.may_contain(file, b"key")
+    assert file.may_contain(b"key")
 
 
 def classic_rate(bits, hashes, keys):

@@ -1,0 +1,198 @@
+"""What files of every kind share: the header, and pages that are judged before they are read."""
+
+from __future__ import annotations
+
+import functools
+import mmap
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import xxhash
+
+MAGIC = b"\x89SIEVE\r\n"
+PAGE = 4096
+PAGE_BITS = 8 * PAGE
+CHUNK_PAGES = 256
+U64 = 2**64 - 1
+SPARSE, RISING = 1, 2
+DIRTY = 0xD1
+
+STATES = {1: "sealed", 2: "open"}
+KINDS = {1: "bloom", 2: "bitmap", 3: "fuse"}
+LAYOUTS = dict(enumerate(["none", "paged", "classic", "guava", "guava32", "dcso"]))
+HASHES = dict(enumerate(["none", "xxh3-64", "xxh3-128", "murmur3-128", "fnv1-64"]))
+FORMS = dict(
+    enumerate(["bytes", "text", "lower", "domain", "hex", "int", "ipv4", "int32", "utf16"], 1)
+)
+
+
+class UnsoundError(Exception):
+    """`reason` is "foreign", "truncated", "damaged" or "unsupported"."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(f"{reason}: {detail}")
+        self.reason = reason
+
+
+def require(holds: bool, detail: str, reason: str = "damaged") -> None:
+    if not holds:
+        raise UnsoundError(reason, detail)
+
+
+def h64(data: bytes, seed: int = 0) -> int:
+    return xxhash.xxh3_64_intdigest(data, seed)
+
+
+def number(data: bytes | mmap.mmap, offset: int, size: int) -> int:
+    return int.from_bytes(data[offset : offset + size], "little")
+
+
+def ceil_div(value: int, unit: int) -> int:
+    return -(-value // unit)
+
+
+@dataclass(frozen=True)
+class Header:
+    features: int
+    kind: str
+    layout: str
+    hash: str
+    keys: str
+    seed: int
+    bits: int
+    hashes: int
+    capacity: int
+    fpp: float
+    state: str
+    content: int
+    fingerprint: str
+    labels: dict[bytes, bytes]
+
+
+def is_intact(copy: bytes) -> bool:
+    return copy.startswith(MAGIC) and number(copy, 8, 8) == h64(copy[16:])
+
+
+def parse_labels(copy: bytes) -> dict[bytes, bytes]:
+    texts, at = [], 514
+    for _ in range(2 * number(copy, 512, 2)):
+        end = at + 2 + number(copy, at, 2)
+        require(end <= PAGE, "the labels overrun the header")
+        texts.append(copy[at + 2 : end])
+        at = end
+    require(all(texts[::2]), "a label has no name")
+    return dict(zip(texts[::2], texts[1::2]))
+
+
+def parse_header(copy: bytes) -> Header:
+    def named(names: dict[int, str], offset: int) -> str:
+        require(copy[offset] in names, f"the value of header byte {offset}", "unsupported")
+        return names[copy[offset]]
+
+    require(number(copy, 16, 4) == 1, "the version", "unsupported")
+    require(number(copy, 20, 4) <= SPARSE | RISING, "a required feature", "unsupported")
+    state = named(STATES, 72)
+    require(1 <= number(copy, 40, 8) <= 2**44, "the number of bits")
+    content = number(copy, 96, 8)
+    return Header(
+        features=number(copy, 20, 4),
+        kind=named(KINDS, 28),
+        layout=named(LAYOUTS, 29),
+        hash=named(HASHES, 30),
+        keys=named(FORMS, 31),
+        seed=number(copy, 32, 8),
+        bits=number(copy, 40, 8),
+        hashes=number(copy, 48, 4),
+        capacity=number(copy, 56, 8),
+        fpp=struct.unpack_from("<d", copy, 64)[0],
+        state=state,
+        content=content,
+        fingerprint=f"{h64(copy[28:52], content):016x}",
+        labels=parse_labels(copy),
+    )
+
+
+class File:
+    """The pages of a file of any kind, each judged before it is returned."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as stream:
+            self.copies = [stream.read(PAGE), stream.read(PAGE)]
+            require(any(copy.startswith(MAGIC) for copy in self.copies), "no magic", "foreign")
+            require(len(self.copies[1]) == PAGE, "inside the header", "truncated")
+            self.data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+
+        intact = [copy for copy in self.copies if is_intact(copy)]
+        require(bool(intact), "both headers")
+        self.header = parse_header(max(intact, key=lambda copy: number(copy, 80, 8)))
+
+        self.pages = ceil_div(self.header.bits, PAGE_BITS)
+        self.chunks = ceil_div(self.pages, CHUNK_PAGES)
+        self.sums_at = 2 * PAGE
+        self.marks_at = self.sums_at + PAGE * ceil_div(8 * self.chunks, PAGE)
+        self.entries_at = self.marks_at + PAGE * ceil_div(self.chunks, PAGE)
+        self.payload_at = self.entries_at + PAGE * ceil_div(8 * self.pages, PAGE)
+        length = self.payload_at + PAGE * self.pages
+        require(len(self.data) >= length, "after the header", "truncated")
+        require(len(self.data) == length, "extra bytes at the end")
+        self.page = functools.lru_cache(maxsize=CHUNK_PAGES)(self.judged_page)
+
+    def entry(self, page: int) -> int:
+        return number(self.data, self.entries_at + 8 * page, 8)
+
+    def sum_holds(self, chunk: int) -> bool:
+        first, end = CHUNK_PAGES * chunk, min(CHUNK_PAGES * (chunk + 1), self.pages)
+        entries = self.data[self.entries_at + 8 * first : self.entries_at + 8 * end]
+        expected = max(1, h64(h64(entries).to_bytes(8, "little"), chunk))
+        return number(self.data, self.sums_at + 8 * chunk, 8) == expected
+
+    def judged_page(self, page: int) -> int:
+        """The page's bits as one integer."""
+        start = self.payload_at + PAGE * page
+        content = self.data[start : start + PAGE]
+        bits = int.from_bytes(content, "little")
+        count = bin(bits).count("1")
+        empty = 0 if self.header.features & SPARSE else 0xFFFFFFFFFFFF0000
+        actual = h64(content, page) & ~0xFFFF | count if count else empty
+        recorded, chunk = self.entry(page), page // CHUNK_PAGES
+
+        if actual == recorded and self.sum_holds(chunk):
+            return bits
+        dirty = self.header.state == "open" and self.data[self.marks_at + chunk] == DIRTY
+        require(dirty, f"page {page}")
+        if self.header.features & RISING and actual != recorded:
+            floor = recorded & 0xFFFF
+            require(count > floor and (floor > 0 or recorded == empty), f"dirty page {page}")
+        return bits
+
+    def bit(self, position: int) -> bool:
+        return bool(self.page(position // PAGE_BITS) >> position % PAGE_BITS & 1)
+
+    def field(self, position: int, width: int) -> int:
+        first, last = position // PAGE_BITS, (position + width - 1) // PAGE_BITS
+        bits = self.page(first) | (self.page(last) << PAGE_BITS if last > first else 0)
+        return bits >> position % PAGE_BITS & (1 << width) - 1
+
+    def set_bits_in(self, page: int) -> Iterator[int]:
+        bits = self.page(page)
+        while bits:
+            lowest = bits & -bits
+            yield PAGE_BITS * page + lowest.bit_length() - 1
+            bits ^= lowest
+
+    def set_bits(self) -> Iterator[int]:
+        for page in range(self.pages):
+            yield from self.set_bits_in(page)
+
+    def fingerprint(self) -> str | None:
+        return self.header.fingerprint if self.header.state == "sealed" else None
+
+    def verify(self) -> None:
+        require(all(map(is_intact, self.copies)), "one header")
+        if self.header.state == "sealed":
+            sums = self.data[self.sums_at : self.sums_at + 8 * self.chunks]
+            require(h64(sums) == self.header.content, "the chunk sums")
+        for page in range(self.pages):
+            self.page(page)
