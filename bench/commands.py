@@ -13,6 +13,12 @@ from pathlib import Path
 
 LINES = 10_000_000
 ABSENT = 1 << 40
+SCALES = (
+    (10**8, "--bits 1.6e9 --hashes 8"),
+    (10**8, "-n 100M"),
+    (10**9, "-n 1G"),
+    (10**9, "--kind fuse"),
+)
 GUAVA_JAR = "/usr/share/java/guava.jar"
 
 
@@ -114,6 +120,11 @@ def sort_integers() -> None:
         faster(
             f"`build` and `list` of 10 million integers below {name}", ours, "`sort -nu`", theirs, 8
         )
+    ours, plain = race(
+        "bitsieve build out --kind bitmap integers",
+        "dd if=/dev/zero of=out bs=1M count=512 conv=fdatasync status=none",
+    )
+    row("That `build` alone", ours, "`dd` of its 512 MiB, synced", plain)
 
 
 def write_keys() -> None:
@@ -174,7 +185,7 @@ def scale() -> None:
     print("### At full size, streamed through a pipe\n")
     print("| URLs | Shape | File, MB | Rate | `build`, ns a key | Private MB |", end="")
     print(" `check`, ns a key | Private MB |\n| --: | --- |" + " --: |" * 6)
-    for count, shape in ((10**8, "--bits 1.6e9 --hashes 8"), (10**8, "-n 100M"), (10**9, "-n 1G")):
+    for count, shape in SCALES:
         Path("out").unlink(missing_ok=True)
         build_ns, build_mb, _ = stream_into(f"build out {shape}", count)
         check_ns, check_mb, found = stream_into("check -c out", count)

@@ -23,6 +23,7 @@ import pyarrow as pa
 import pybloomfilter
 import rbloom
 import xxhash
+from commands import ABSENT, target
 
 import bitsieve
 
@@ -42,6 +43,7 @@ class Contender:
     batch_add: str = "update"
     batch_lookup: Callable[[Any, Any], Any] = lambda bloom, keys: [key in bloom for key in keys]
     wrap: Callable[[list[str]], Any] = list
+    batches_first: bool = True
     times: dict[str, list[float]] = field(default_factory=dict)
 
     def nanoseconds(self, column: str) -> float:
@@ -68,7 +70,9 @@ def contenders() -> list[Contender]:
 
     many = bitsieve.Filter.contains_many
     return [
-        Contender("bitsieve", ours, batch_lookup=many),
+        # Only a handle that starts with a batch gets huge pages.
+        Contender("bitsieve, single calls first", ours, batch_lookup=many, batches_first=False),
+        Contender("bitsieve, batches first", ours, batch_lookup=many),
         Contender("bitsieve, batches from Arrow", ours, batch_lookup=many, wrap=pa.array),
         Contender(named("abloom"), lambda n, _: abloom.BloomFilter(n, FPP, serializable=True)),
         Contender(
@@ -95,8 +99,17 @@ def urls(first: int, count: int, step: int = 1) -> list[str]:
 
 
 def time_round(contender: Contender, bloom: Any, first: int, count: int) -> None:
-    """Adds 2 * count new keys, and looks up keys of which every other one is present."""
-    keys, add = urls(first, count, 4), getattr(bloom, contender.add)
+    """Adds 3 * count new keys, and looks up keys of which every other one is present."""
+    add = getattr(bloom, contender.add)
+    # Not timed: a file that was written back during the others' turns faults on every page.
+    keys = urls(ABSENT + first, count)
+    if contender.batches_first:
+        getattr(bloom, contender.batch_add)(keys)
+    else:
+        for key in keys:
+            add(key)
+
+    keys = urls(first, count, 4)
     with contender.timing("add", count):
         for key in keys:
             add(key)
@@ -123,16 +136,17 @@ def time_round(contender: Contender, bloom: Any, first: int, count: int) -> None
         raise SystemExit(f"{contender.name} lost a key")
 
 
-def measure(contender: Contender, capacity: int, count: int, rounds: int, folder: Path) -> None:
+def measure(
+    everyone: list[Contender], capacity: int, count: int, rounds: int, folder: Path
+) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        bloom = contender.make(capacity, Path(scratch, "filter"))
-        # The first round is not counted: it takes the page faults.
-        time_round(contender, bloom, 0, count)
-        contender.times.clear()
-        for done in range(1, rounds + 1):
-            time_round(contender, bloom, 4 * count * done, count)
-        if hasattr(bloom, "close"):
-            bloom.close()
+        blooms = [one.make(capacity, Path(scratch, str(i))) for i, one in enumerate(everyone)]
+        for done in range(rounds):
+            for contender, bloom in zip(everyone, blooms, strict=True):
+                time_round(contender, bloom, 4 * count * done, count)
+        for bloom in blooms:
+            if hasattr(bloom, "close"):
+                bloom.close()
 
 
 def print_times(everyone: list[Contender]) -> None:
@@ -144,29 +158,33 @@ def print_times(everyone: list[Contender]) -> None:
 
 
 def print_targets(everyone: list[Contender], cpp: dict[str, float | None]) -> None:
-    ours, arrow, *peers = (contender for contender in everyone if contender.stable)
+    singly, batched, arrow, *peers = (contender for contender in everyone if contender.stable)
     mmap = next(peer for peer in peers if peer.name.startswith("pybloomfiltermmap3"))
 
-    def row(what: str, ratio: float, most: float) -> None:
-        print(f"| {what} | {ratio:.2f} | {most} | {'met' if ratio <= most else 'missed'} |")
+    def fastest(column: str) -> float:
+        return min(peer.nanoseconds(column) for peer in peers)
 
-    print("\n| Our time over that of | Ratio | At most | Target |\n| --- | ---: | ---: | --- |")
-    for column, most in zip(COLUMNS, [1.1, 1.5, 0.5, 0.5]):
-        fastest = min(peer.nanoseconds(column) for peer in peers)
-        row(f"the fastest stable peer: {column}", ours.nanoseconds(column) / fastest, most)
-    for column in COLUMNS:
-        ratio = ours.nanoseconds(column) / mmap.nanoseconds(column)
-        row(f"pybloomfiltermmap3: {column}", ratio, 0.1)
+    for column, most in (("in", 1.1), ("add", 1.5)):
+        ratio = singly.nanoseconds(column) / fastest(column)
+        target(f"Python, `{column}`", ratio, "at most", most, "× the fastest peer")
+    for column in ("batch lookup", "batch add"):
+        ratio = fastest(column) / batched.nanoseconds(column)
+        target(f"Python, {column} of a list", ratio, "at least", 2, "× as fast as the fastest peer")
     for column, nanoseconds in cpp.items():
         if nanoseconds:
-            row(f"our C++: {column} from Arrow", arrow.nanoseconds(column) / nanoseconds, 1.3)
+            ratio = arrow.nanoseconds(column) / nanoseconds
+            target(f"Python, {column} from Arrow", ratio, "at most", 1.3, "× our C++")
+    for column in COLUMNS:
+        ours = batched if column.startswith("batch") else singly
+        ratio = mmap.nanoseconds(column) / ours.nanoseconds(column)
+        target(f"Python, {column}", ratio, "at least", 10, "× as fast as pybloomfiltermmap3")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--capacity", type=float, default=1e8)
-    parser.add_argument("--keys", type=float, default=1e6, help="keys in each timed call")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--keys", type=float, default=3e5, help="keys in each timed call")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--folder", type=Path, default=Path(), help="where the files go")
     parser.add_argument("--cpp-lookup", type=float, help="ns a key of the C++ batch lookup")
     parser.add_argument("--cpp-add", type=float, help="ns a key of the C++ shared batch add")
@@ -175,12 +193,12 @@ def main() -> None:
 
     gc.disable()
     everyone = contenders()
-    for contender in everyone:
-        measure(contender, capacity, count, options.rounds, options.folder)
+    measure(everyone, capacity, count, options.rounds, options.folder)
+    print("### Python\n")
     print(
         f"Capacity {capacity:,} at {FPP}. Medians of {options.rounds} rounds of {count:,} URLs, "
         f"with Python's loop. Added keys are new, half of the lookups hit, and each filter ends "
-        f"with {2 * count * (options.rounds + 1):,} keys.\n"
+        f"with {3 * count * options.rounds:,} keys.\n"
     )
     print_times(everyone)
     print_targets(everyone, {"batch lookup": options.cpp_lookup, "batch add": options.cpp_add})

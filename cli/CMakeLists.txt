@@ -2,6 +2,7 @@ bitsieve_require_library(archive archive.h libarchive-dev)
 bitsieve_require_library(csv csv.h libcsv-dev)
 bitsieve_require_library(fmt fmt/core.h libfmt-dev)
 bitsieve_require_library(simdjson simdjson.h libsimdjson-dev)
+bitsieve_require_library(z zlib.h zlib1g-dev)
 bitsieve_require_library(boost_program_options boost/program_options.hpp
   libboost-program-options-dev)
 bitsieve_require_header(BITSIEVE_JSON_INCLUDE_DIR nlohmann/json.hpp nlohmann-json3-dev)
@@ -13,7 +14,8 @@ add_library(bitsieve_input STATIC ${input_sources})
 bitsieve_target(bitsieve_input)
 target_include_directories(bitsieve_input PUBLIC .)
 target_link_libraries(bitsieve_input PUBLIC bitsieve::bitsieve PRIVATE Threads::Threads
-  bitsieve_deps::archive bitsieve_deps::csv bitsieve_deps::fmt bitsieve_deps::simdjson)
+  bitsieve_deps::archive bitsieve_deps::csv bitsieve_deps::fmt bitsieve_deps::simdjson
+  bitsieve_deps::z)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${input_sources})

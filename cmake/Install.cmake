@@ -11,7 +11,7 @@ if(TARGET bitsieve_interop)
   install(EXPORT bitsieve-interop NAMESPACE bitsieve:: DESTINATION ${config_dir})
 endif()
 
-write_basic_package_version_file(bitsieve-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(bitsieve-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/bitsieve-config.cmake ${PROJECT_BINARY_DIR}/bitsieve-config-version.cmake
   DESTINATION ${config_dir})
 

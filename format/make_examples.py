@@ -25,7 +25,7 @@ from specimens import FILTERS, SPECIMENS, Specimen
 KEYS = "".join(f"key-{n}\n" for n in range(100))
 
 # What a record keeps of `info --json`, and how many keys that were not added it has answers for.
-PARAMETERS = "kind layout hash keys seed bits hashes capacity fpp labels layers window_seconds"
+PARAMETERS = "kind layout hash keys seed bits hashes capacity fpp labels layers window"
 OTHERS = 1000
 
 # Where the sections of golden/paged begin. It has three pages of payload.

@@ -25,7 +25,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   if (form == KeyForm::domain) {
     if (bitsieve::normalise(normal, form) != normal) std::abort();
-    for (const std::string& name : bitsieve::domain_and_parents(key)) {
+    for (const std::string& name : bitsieve::keys::domain_and_parents(key)) {
       static_cast<void>(bitsieve::normalise(name, form));
     }
   }

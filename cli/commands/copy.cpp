@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cerrno>
+
 #include "bitsieve/files.hpp"
 #include "command.hpp"
 #include "common/flags.hpp"
@@ -28,6 +30,8 @@ Exit run(const Arguments& arguments) {
 }
 
 std::string hint(const Error& error, const Arguments& arguments) {
+  if (error.error_number() == EISDIR)
+    return "DST is the name of the copy, not of a folder to put it in";
   return error.code() == Errc::damaged && arguments.has(salvage)
              ? "rebuild it, or restore it from a copy"
              : "";

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "bitsieve/reader.hpp"
 #include "command.hpp"
 #include "commands/exchange.hpp"
 #include "common/flags.hpp"
@@ -16,12 +17,22 @@ constexpr Flag data_flag{
 constexpr Flag insist_flag{
     .name = "force", .help = "Replace a file that is not bitsieve's, and accept an abandoned one"};
 
+/// No other format records a key form, and a key that is not normalised is reported absent.
+void warn_if_form_is_lost(const std::string& file) {
+  const KeyForm form = Reader::open(file).parameters().keys;
+  if (form != KeyForm::lower && form != KeyForm::domain && form != KeyForm::hex) return;
+  warn(fmt::format("{}: the export does not record the key form {}", file, name_of(form)),
+       fmt::format("other programs must normalise keys in that way; import it with --keys {}",
+                   name_of(form)));
+}
+
 Exit run(const Arguments& arguments) {
   const Format format = format_from(arguments, to_flag);
   export_file(format, arguments.operands().front(), file_from(arguments, output_flag),
               {.data = arguments.text(data_flag),
                .replace = replace_from(arguments, insist_flag),
                .accept_abandoned = arguments.has(insist_flag)});
+  warn_if_form_is_lost(arguments.operands().front());
   return Exit::success;
 }
 

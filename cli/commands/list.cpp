@@ -1,5 +1,7 @@
+#include <fmt/format.h>
+
 #include <array>
-#include <charconv>
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -17,29 +19,33 @@ constexpr Flag format{.name = "format",
                       .help = "How to show them (default values)",
                       .choices = style_names};
 
+/// Another thread finds the next values while these are visited.
 template <class Visit>
 void for_each_value(const BitmapReader& bitmap, Visit visit) {
-  std::vector<std::uint64_t> room(4096);
-  for (auto values = bitmap.list(0, room); !values.empty();
-       values = bitmap.list(values.back() + 1, room)) {
+  constexpr std::size_t step = 1 << 16;
+  std::vector<std::uint64_t> room(step);
+  std::vector<std::uint64_t> next_room(step);
+  for (auto values = bitmap.list(0, room); !values.empty(); room.swap(next_room)) {
+    auto next = std::async(std::launch::async | std::launch::deferred,
+                           [&] { return bitmap.list(values.back() + 1, next_room); });
     for (const std::uint64_t value : values) visit(value);
+    values = next.get();
   }
+}
+
+void write_number(Output& output, std::uint64_t number, char after) {
+  const fmt::format_int digits(number);
+  output.write({digits.data(), digits.size()});
+  output.write({&after, 1});
 }
 
 /// Writes the value in the file's key form, and then `after`.
 void write_value(Output& output, KeyForm form, std::uint64_t value, char after) {
-  std::array<char, 24> text;
-  char* end = text.data();
-  const auto put = [&](std::uint64_t number, char next) {
-    end = std::to_chars(end, &text.back(), number).ptr;
-    *end++ = next;
-  };
   if (form == KeyForm::ipv4) {
-    for (const int shift : {24, 16, 8}) put((value >> shift) & 0xff, '.');
+    for (const int shift : {24, 16, 8}) write_number(output, (value >> shift) & 0xff, '.');
     value &= 0xff;
   }
-  put(value, after);
-  output.write({text.data(), end});
+  write_number(output, value, after);
 }
 
 void write_ranges(const BitmapReader& bitmap, Output& output) {

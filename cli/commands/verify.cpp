@@ -31,10 +31,11 @@ std::string described(const std::string& file, const Verification& found,
                       const std::optional<std::string>& expected) {
   std::string lines;
   for (const Damage& damage : found.damage) {
-    lines +=
-        fmt::format("{}: damaged: bytes {}-{} ({})\n",
-                    printable(damage.path.empty() ? file : damage.path.string()), damage.offset,
-                    damage.offset + std::max<std::uint64_t>(damage.length, 1) - 1, damage.what);
+    const std::string name = printable(damage.path.empty() ? file : damage.path.string());
+    lines += damage.length == 0
+                 ? fmt::format("{}: damaged: {}\n", name, damage.what)
+                 : fmt::format("{}: damaged: bytes {}-{} ({})\n", name, damage.offset,
+                               damage.offset + damage.length - 1, damage.what);
   }
   if (!lines.empty()) return lines;
   const std::string fingerprint = found.fingerprint.value_or("none");

@@ -47,7 +47,7 @@ Writer open_writer(const Arguments& arguments) {
   if (arguments.has_any(shape_flags) && is_vacant(file)) {
     return Writer::open_or_create(file, shape_for_new_file(arguments), options);
   }
-  return Writer::open(file, options, given_shape(arguments));
+  return Writer::open_matching(file, given_shape(arguments), options);
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ bool warn_if_overfull(const std::string& file, const Info& info) {
       info.over_capacity ? "over its capacity of " + count_text(info.capacity, "key") : "saturated";
   warn(fmt::format("{}: is {}; its false-positive rate is now {}", file, state,
                    rate_text(info.current_fpp.value_or(1))),
-       "rebuild it with a larger -n, or with --grow");
+       "rebuild it with a larger -n; a filter made with --grow never fills");
   return true;
 }
 

@@ -14,16 +14,18 @@
 namespace bitsieve::cli {
 
 inline constexpr Flag json_flag{.name = "json", .help = "Print JSON"};
-inline constexpr Flag threads_flag{.name = "threads",
-                                   .letter = 'j',
-                                   .value = "N",
-                                   .help = "Threads to use (default: one for each core)"};
+inline constexpr Flag threads_flag{
+    .name = "threads",
+    .letter = 'j',
+    .value = "N",
+    .help = "Threads to read with (default: by the number of cores)"};
 
 /// In the order of `Access`.
-inline constexpr std::array<std::string_view, 4> access_names{"auto", "random", "dense", "locked"};
+inline constexpr std::array<std::string_view, 4> access_names{"automatic", "random", "dense",
+                                                              "locked"};
 inline constexpr Flag access_flag{.name = "access",
                                   .value = "POLICY",
-                                  .help = "How to page the file in (default auto)",
+                                  .help = "How to page the file in (default automatic)",
                                   .choices = access_names};
 
 [[nodiscard]] unsigned threads_from(const Arguments& arguments);

@@ -11,7 +11,8 @@
 namespace bitsieve::cli {
 namespace {
 
-constexpr Flag key{.name = "key",
+// Not --key: that slip for --keys would build a file of one key in place of the input.
+constexpr Flag key{.name = "literal",
                    .letter = 'k',
                    .value = "KEY",
                    .help = "A key, in place of input",

@@ -54,7 +54,7 @@ std::string json_line(const Info& info) {
   object["format_version"] = info.format_version;
   object["file_bytes"] = info.file_bytes;
   object["layers"] = null_unless(info.layers != 0, info.layers);
-  object["window_seconds"] = info.window ? Json(info.window->count()) : Json();
+  object["window"] = info.window ? Json(info.window->count()) : Json();
   return line_of(object);
 }
 

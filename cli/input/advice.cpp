@@ -43,6 +43,9 @@ std::string missing_flag_hint(std::string name, const InputOptions& options) {
   if (is(".gz") || is(".zst") || is(".xz") || is(".bz2")) path.replace_extension();
   if (is(".csv") || is(".tsv")) return "to take keys from one column, use --column NAME";
   if (is(".jsonl") || is(".ndjson")) return "to take keys from one field, use --field PATH";
+  const std::string stem = path.stem().native();
+  if (stem.ends_with("hosts") && (is("") || is(".txt")))
+    return "to take the names of a hosts file, use --hosts";
   return {};
 }
 

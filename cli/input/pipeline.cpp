@@ -67,7 +67,6 @@ class Pipeline::Run {
     }
     for (std::thread& helper : helpers_) helper.join();
     if (failure_) std::rethrow_exception(failure_);
-    totals_.stopped = stop->requested();
     report_losses();
     return totals_;
   }
@@ -176,7 +175,6 @@ class Pipeline::Run {
       first_skipped_ = describe(*parsed.first_skipped, block);
     }
     lines_ += parsed.lines;
-    totals_.records += parsed.records.size();
     totals_.keys += parsed.keys.size() - work.bad_keys.size();
     totals_.keyless += parsed.keyless;
     totals_.skipped += parsed.skipped;

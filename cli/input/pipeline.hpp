@@ -21,13 +21,11 @@ inline constexpr std::size_t max_record_bytes = std::size_t{64} << 20;
 
 /// How far a run has come.
 struct InputTotals {
-  std::uint64_t records = 0;
   std::uint64_t keys = 0;
   std::uint64_t keyless = 0;  ///< Records whose field or cell is missing, null or empty.
   std::uint64_t skipped = 0;  ///< Bad records that `skip_bad` passed over.
   std::uint64_t bytes = 0;    ///< As stored, so before any decompression.
   std::optional<std::uint64_t> total_bytes;  ///< Known if all inputs are regular files.
-  bool stopped = false;                      ///< `Pipeline::stop` ended the run early.
 };
 
 /// One batch call of the library, such as `may_contain_each`. The answers start as zeros.

@@ -72,8 +72,11 @@ class Archive final : public Source {
     read_header();
   }
 
-  [[nodiscard]] bool is_plain_file() const {
-    return is_one_stream() && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE;
+  /// Whether it is a single stream, packed by just this one of libarchive's filters.
+  [[nodiscard]] bool is_only(int filter) const {
+    const int filters = filter == ARCHIVE_FILTER_NONE ? 1 : 2;
+    return is_one_stream() && archive_filter_code(archive_.get(), 0) == filter &&
+           archive_filter_count(archive_.get()) == filters;
   }
 
   std::optional<std::string> next_stream() override {
@@ -86,8 +89,9 @@ class Archive final : public Source {
       if (name.starts_with("__MACOSX/") || name.ends_with(".DS_Store")) continue;
       if (archive_entry_filetype(entry_) == AE_IFREG) return path_ + "(" + name + ")";
     }
-    // libarchive passes over what follows a whole gzip member, even the stump of another.
-    if (is_one_stream() && position() < size_) refuse("bytes are left over at its end");
+    // libarchive passes over what follows a whole stream, even the stump of another.
+    if (is_one_stream() && position() < size_)
+      refuse_archive(path_, "bytes are left over at its end");
     return std::nullopt;
   }
 
@@ -114,14 +118,7 @@ class Archive final : public Source {
   }
 
   void check(la_ssize_t result) const {
-    if (result >= 0) return;
-    const char* const cause = archive_error_string(archive_.get());
-    refuse(cause != nullptr ? cause : "it ends too soon");
-  }
-
-  [[noreturn]] void refuse(const std::string& cause) const {
-    throw InputError(path_ + ": cannot unpack it: " + cause,
-                     "the archive may be cut off or damaged; fetch it again");
+    if (result < 0) refuse_archive(path_, archive_error_string(archive_.get()));
   }
 
   std::string path_;
@@ -133,11 +130,20 @@ class Archive final : public Source {
 
 }  // namespace
 
+void refuse_archive(const std::string& path, const char* cause) {
+  throw InputError(path + ": cannot unpack it: " + (cause != nullptr ? cause : "it ends too soon"),
+                   "the archive may be cut off or damaged; fetch it again");
+}
+
 std::optional<std::uint64_t> probe_source(const std::string& path) {
   struct stat status {};
   const bool readable =
       path == "-" ? ::fstat(STDIN_FILENO, &status) == 0
                   : ::stat(path.c_str(), &status) == 0 && ::eaccess(path.c_str(), R_OK) == 0;
+  if (!readable && errno == ENOENT) {
+    throw InputError(path + ": " + std::generic_category().message(ENOENT),
+                     "INPUT is a file; to give a key itself, use -k KEY");
+  }
   if (!readable) fail(path, errno);
   if (S_ISDIR(status.st_mode)) fail(path, EISDIR);
   // These are zip archives, whose XML would pass for lines.
@@ -158,7 +164,9 @@ std::optional<std::uint64_t> probe_source(const std::string& path) {
 std::unique_ptr<Source> open_source(const std::string& path, const Stop& stop) {
   if (const std::uint64_t size = probe_source(path).value_or(0); size != 0 && path != "-") {
     auto archive = std::make_unique<Archive>(path, size);
-    if (!archive->is_plain_file()) return archive;
+    if (archive->is_only(ARCHIVE_FILTER_GZIP))
+      return open_gzip(path, std::make_unique<Stream>(path, stop));
+    if (!archive->is_only(ARCHIVE_FILTER_NONE)) return archive;
   }
   return std::make_unique<Stream>(path, stop);
 }

@@ -29,6 +29,11 @@ class Source {
 /// mean waiting for bytes that may never come.
 [[nodiscard]] std::unique_ptr<Source> open_source(const std::string& path, const Stop& stop);
 
+[[nodiscard]] std::unique_ptr<Source> open_gzip(const std::string& path,
+                                                std::unique_ptr<Source> packed);
+/// With no cause, the archive ends too soon.
+[[noreturn]] void refuse_archive(const std::string& path, const char* cause);
+
 /// The size of a regular file. Throws if the path cannot be an input.
 [[nodiscard]] std::optional<std::uint64_t> probe_source(const std::string& path);
 

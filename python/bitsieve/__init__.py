@@ -7,7 +7,7 @@ with bitsieve.BloomFilter.open_or_create("seen.bloom", capacity=100_000_000) as 
 
 from bitsieve import _core
 from bitsieve._bitmap import Bitmap
-from bitsieve._core import domain_and_parents, kernel, normalise
+from bitsieve._core import kernel, normalise
 from bitsieve._errors import BadKeyError, BusyError, DamagedFileError, ForeignFileError
 from bitsieve._files import (
     Builder,
@@ -22,7 +22,7 @@ from bitsieve._files import (
     seal,
     verify,
 )
-from bitsieve._handles import BloomFilter, Filter, Follower, follow
+from bitsieve._handles import BloomFilter, Filter, follow
 from bitsieve._options import Key, Keys, Shape
 from bitsieve._results import Comparison, Copied, Damage, Info, Plan, Verification
 
@@ -39,7 +39,6 @@ __all__ = [
     "Damage",
     "DamagedFileError",
     "Filter",
-    "Follower",
     "ForeignFileError",
     "Info",
     "Key",
@@ -50,7 +49,6 @@ __all__ = [
     "build",
     "compare",
     "copy",
-    "domain_and_parents",
     "follow",
     "info",
     "kernel",

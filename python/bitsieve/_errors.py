@@ -13,7 +13,7 @@ class DamagedFileError(OSError):
     """A checksum fails, or the file is cut short. No answer came from the damaged part."""
 
 
-class ForeignFileError(DamagedFileError, ValueError):
+class ForeignFileError(OSError, ValueError):
     """The file is not one of bitsieve's, or nothing is left of its header."""
 
 

@@ -19,6 +19,7 @@ from bitsieve._options import (
     replacing,
     shape_of,
     whole,
+    without_line_ends,
 )
 from bitsieve._results import Comparison, Copied, Damage, Info, Plan, Verification
 
@@ -37,7 +38,7 @@ def open(
 
 
 class Builder:
-    """`build`, for keys that come in several batches. Threads may update it at once.
+    """`build`, for keys that come in several batches. Threads may update it; forks may not.
 
     As a context manager it commits at the end of the block, unless that raised.
     """
@@ -47,10 +48,17 @@ class Builder:
     ) -> None:
         minimum = whole("min_keys", min_keys)
         self._builder = _core.Builder(path, shape_of(shape), replacing(force), minimum)
+        self._shape = shape
         self._info: Info | None = None
 
     def update(self, keys: Keys) -> None:
-        self._builder.update(keys)
+        self._builder.update(without_line_ends(keys, self._form))
+
+    def _form(self) -> str:
+        if like := self._shape.get("like"):
+            return info(like).keys
+        is_bitmap = self._shape.get("kind") == "bitmap"
+        return self._shape.get("keys") or ("int" if is_bitmap else "bytes")
 
     def commit(self) -> Info:
         """Seals and syncs the file, then gives it its name. A second call only repeats the info."""
@@ -99,7 +107,8 @@ def info(path: StrPath, *, exact: bool = False) -> Info:
 def verify(path: StrPath, *, threads: int = 0) -> Verification:
     """Checks every page; safe beside writers. Damage is a result, and not an exception."""
     damage, state, fingerprint = _core.verify(path, _threads(threads))
-    return Verification([Damage(*part) for part in damage], state, fingerprint)
+    parts = [Damage(**part) for part in damage]
+    return Verification(damage=parts, state=state, fingerprint=fingerprint)
 
 
 def seal(path: StrPath, *, lock_timeout: float = 120) -> bool:
@@ -119,7 +128,8 @@ def copy(
 
     `salvage` fills a Bloom filter's damaged pages with ones: no key is lost, and the rate rises.
     """
-    return Copied(**_core.copy(source, destination, replacing(force), salvage, _threads(threads)))
+    fields, salvaged = _core.copy(source, destination, replacing(force), salvage, _threads(threads))
+    return Copied(info=Info(**fields), salvaged_pages=salvaged)
 
 
 def merge(
@@ -146,7 +156,7 @@ def merge_into(
 
 def compare(a: StrPath, b: StrPath, *, threads: int = 0) -> Comparison:
     """The sizes of two files that are fit to merge, and of their union and intersection."""
-    return Comparison(*_core.compare(a, b, _threads(threads)))
+    return Comparison(**_core.compare(a, b, _threads(threads)))
 
 
 def _merge(

@@ -10,7 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, overload
 
 from bitsieve import _core
-from bitsieve._options import Access, Key, Keys, Shape, StrPath, open_options, shape_of
+from bitsieve._options import (
+    Access,
+    Key,
+    Keys,
+    Shape,
+    StrPath,
+    open_options,
+    shape_of,
+    without_line_ends,
+)
 from bitsieve._results import Info
 
 if TYPE_CHECKING:
@@ -120,8 +129,8 @@ class Filter(_core.Handle):
         return self._mode
 
     def update(self, keys: Keys) -> None:
-        """Adds the keys of an iterable or an array."""
-        self._add_all(keys)
+        """Adds the keys of an iterable or an array. Unlike `add`, it renews expiring keys."""
+        self._add_all(self._checked(keys))
 
     @overload
     def add_many(self, keys: list[Any] | tuple[Any, ...]) -> list[bool]: ...
@@ -134,7 +143,7 @@ class Filter(_core.Handle):
         """
         flags = bytearray()
         try:
-            return _answers(flags, self._add_each(keys, flags))
+            return _answers(flags, self._add_each(self._checked(keys), flags))
         except BaseException as error:
             vars(error)["was_new"] = _core.booleans(flags)
             raise
@@ -146,7 +155,7 @@ class Filter(_core.Handle):
     def contains_many(self, keys: Keys) -> Any:
         """`in` for each key: a list of bool, or for an array a NumPy mask."""
         flags = bytearray()
-        return _answers(flags, self._contains_each(keys, flags))
+        return _answers(flags, self._contains_each(self._checked(keys), flags))
 
     def contains_with_parents(self, key: Key | None) -> bool:
         """Whether the key's domain, or any parent of it, may be present. Needs keys="domain"."""
@@ -179,6 +188,9 @@ class Filter(_core.Handle):
         state = "closed" if self.closed else f"mode={self._mode!r}"
         return f"<bitsieve.{type(self).__name__} {str(self._path)!r} {state}>"
 
+    def _checked(self, keys: Keys) -> Keys:
+        return without_line_ends(keys, lambda: self.info().keys)
+
     def _require_open(self) -> None:
         if self.closed:
             raise ValueError("the handle is closed")
@@ -195,7 +207,7 @@ class BloomFilter(Filter):
     _kind = "bloom"
 
 
-class Follower(Filter):
+class _Follower(Filter):
     """A reader that moves to each replacement of its file. `follow` makes one."""
 
     __slots__ = ("_on_refusal",)
@@ -215,13 +227,13 @@ class Follower(Filter):
 
 def follow(
     path: StrPath, *, access: Access = "automatic", on_refusal: OnRefusal | None = None
-) -> Follower:
+) -> Filter:
     """Opens to read, and moves to a replacement of the file within a second.
 
-    If the replacement is unsound it stays on the old file, and logs a warning or calls
-    `on_refusal` with the exception.
+    If the replacement is unsound or has another key form it stays on the old file, and logs a
+    warning or calls `on_refusal` with the exception.
     """
-    self = Follower._at(path, "r", access, 0)
+    self = _Follower._at(path, "r", access, 0)
     self._on_refusal = on_refusal
     self._follow(path, open_options(access))
     return self

@@ -11,7 +11,7 @@ from bitsieve._options import KeyForm
 State: TypeAlias = Literal["sealed", "open", "abandoned"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Parameters:
     kind: Literal["bloom", "bitmap", "fuse"]
     layout: str | None
@@ -26,13 +26,13 @@ class Parameters:
     file_bytes: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan(Parameters):
     expected_fpp: float | None
     """At capacity."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Info(Parameters):
     """A file's parameters and health."""
 
@@ -53,12 +53,13 @@ class Info(Parameters):
     """In seconds."""
 
 
-@dataclass(frozen=True)
-class Copied(Info):
+@dataclass(frozen=True, kw_only=True)
+class Copied:
+    info: Info
     salvaged_pages: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Damage:
     offset: int
     length: int
@@ -66,7 +67,7 @@ class Damage:
     path: Path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Verification:
     """True if no damage was found."""
 
@@ -78,7 +79,7 @@ class Verification:
         return not self.damage
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Comparison:
     """Numbers of keys: exact for bitmaps, estimated for filters, None where every bit is set."""
 

@@ -14,6 +14,7 @@ namespace {
 // A busy thread can keep the GIL for 5 ms once it has it, so stretches are long. But objects must
 // stay in the cache from when they are gathered until they are hashed.
 constexpr std::size_t array_stretch = std::size_t{1} << 20;
+constexpr std::size_t array_step = 4096;
 constexpr std::size_t object_stretch = 8192;
 constexpr std::size_t object_stretch_bytes = std::size_t{16} << 20;
 
@@ -77,6 +78,14 @@ Key fields_key(const nb::tuple& tuple, nb::object& storage) {
   return *fields.release();
 }
 
+/// A list's objects lie anywhere, and each would otherwise be waited for in its turn.
+void prefetch_after(nb::handle iterable, std::size_t index) {
+  const auto later = static_cast<Py_ssize_t>(index) + 16;
+  PyObject* const list = iterable.ptr();
+  if (!PyList_CheckExact(list) || later >= PyList_GET_SIZE(list)) return;
+  __builtin_prefetch(PyList_GET_ITEM(list, later), /*for writing*/ 1);
+}
+
 /// One call's progress through its keys.
 class Feeder {
  public:
@@ -86,8 +95,8 @@ class Feeder {
     for (std::size_t first = 0; first < column.size; first += array_stretch) {
       const std::size_t count = std::min(array_stretch, column.size - first);
       run(count, [&](const Apply& apply) {
-        for (std::size_t i = 0; i < count; i += detail::batch_keys) {
-          keys_.resize(std::min(detail::batch_keys, count - i));
+        for (std::size_t i = 0; i < count; i += array_step) {
+          keys_.resize(std::min(array_step, count - i));
           column.read(first + i, keys_);
           for (std::size_t k = 0; column.is_null && k < keys_.size(); ++k) {
             if (column.is_null(first + i + k)) nulls_.push_back(k);
@@ -105,7 +114,7 @@ class Feeder {
     for (bool more = true; more; owners.clear()) {
       std::exception_ptr failure;
       try {
-        more = gather(iterator, owners);
+        more = gather(iterable, iterator, owners);
       } catch (...) {
         failure = std::current_exception();
       }
@@ -147,9 +156,10 @@ class Feeder {
 
  private:
   /// False at the end of the iterator.
-  bool gather(nb::handle iterator, std::vector<nb::object>& owners) {
+  bool gather(nb::handle iterable, nb::handle iterator, std::vector<nb::object>& owners) {
     keys_.clear();
     for (std::size_t bytes = 0; keys_.size() < object_stretch && bytes < object_stretch_bytes;) {
+      prefetch_after(iterable, done_ + keys_.size());
       nb::object object = nb::steal(PyIter_Next(iterator.ptr()));
       if (!object.is_valid()) {
         if (PyErr_Occurred() != nullptr) throw nb::python_error();

@@ -1,5 +1,7 @@
 // One class for every open file. `in` and `add` are plain CPython slots, with nothing in between.
 
+#include <nanobind/stl/string_view.h>
+
 #include <array>
 #include <new>
 #include <utility>
@@ -110,7 +112,7 @@ PyObject* add(PyObject* self, PyObject* object) {
 std::array<PyMethodDef, 2> methods{{
     {"add", add, METH_O,
      "add($self, key, /)\n--\n\nAdds the key, and says whether it is new. Of all who add one key, "
-     "in any process, at most one is told so."},
+     "in any process, at most one is told so. An expiring key is not renewed: `update` does that."},
 }};
 
 const std::array<PyType_Slot, 3> slots{{
@@ -134,7 +136,7 @@ bool feed_handle(Handle& handle, nb::handle keys, Batch batch, View view, Call c
 void bind_opening(nb::class_<Handle>& type) {
   type.def(nb::init<>());
   type.def("_open_reader", [](Handle& self, const Path& path, const OpenOptions& options,
-                              const std::optional<std::string>& kind) {
+                              std::optional<std::string_view> kind) {
     if (!kind) return self.open(path, [&] { return Reader::open(path, options); });
     if (named<Kind>(*kind) == Kind::bitmap) {
       return self.open(path, [&] { return BitmapReader::open(path, options); });
@@ -151,7 +153,7 @@ void bind_opening(nb::class_<Handle>& type) {
     }
     self.open(path, [&] {
       return may_create ? Writer::open_or_create(path, shape, options)
-                        : Writer::open(path, options, shape);
+                        : Writer::open_matching(path, shape, options);
     });
   });
   type.def("_follow", [](Handle& self, const Path& path, const OpenOptions& options) {
@@ -229,7 +231,7 @@ void bind_bitmap(nb::class_<Handle>& type) {
     });
   });
   type.def("_list", [](Handle& self, uint64_t from) {
-    std::vector<uint64_t> room(detail::batch_keys);
+    std::vector<uint64_t> room(4096);
     nb::list values;
     const auto found = self.ask([&](const auto& bitmap) { return bitmap.list(from, room); });
     for (const uint64_t value : found) values.append(value);

@@ -11,12 +11,14 @@
 #include "batches.hpp"
 #include "binding.hpp"
 #include "bitsieve/bitsieve.hpp"
-#include "bitsieve/regions.hpp"
+#include "bitsieve/detail/regions.hpp"
 #include "guarded.hpp"
 
 namespace bitsieve::python {
 namespace {
 
+using detail::Regions;
+using detail::RegionWriter;
 using Path = std::filesystem::path;
 using Name = std::optional<std::string_view>;
 using Count = std::optional<std::uint64_t>;
@@ -149,7 +151,12 @@ void bind_files(nb::module_& module) {
     const Verification found = without_gil([&] { return verify(path, scan_with(threads)); });
     nb::list damage;
     for (const Damage& part : found.damage) {
-      damage.append(nb::make_tuple(part.offset, part.length, part.what, part.path));
+      nb::dict fields;
+      fields["offset"] = part.offset;
+      fields["length"] = part.length;
+      fields["what"] = part.what;
+      fields["path"] = part.path;
+      damage.append(fields);
     }
     return nb::make_tuple(damage, found.state ? name_of(*found.state) : Name(), found.fingerprint);
   });
@@ -157,9 +164,7 @@ void bind_files(nb::module_& module) {
              [](const Path& from, const Path& to, Replace replace, bool salvage, unsigned threads) {
                const CopyOptions options{replace, salvage, scan_with(threads)};
                const Copied copied = without_gil([&] { return copy(from, to, options); });
-               nb::dict fields = fields_of(copied.info);
-               fields["salvaged_pages"] = copied.salvaged_pages;
-               return fields;
+               return nb::make_tuple(fields_of(copied.info), copied.salvaged_pages);
              });
   module.def("merge", [](const std::vector<Path>& inputs, const Path& output, bool into,
                          Operation operation, Replace replace, bool abandoned, unsigned threads) {
@@ -170,7 +175,13 @@ void bind_files(nb::module_& module) {
   });
   module.def("compare", [](const Path& a, const Path& b, unsigned threads) {
     const Comparison sizes = without_gil([&] { return compare(a, b, scan_with(threads)); });
-    return nb::make_tuple(sizes.a, sizes.b, sizes.in_either, sizes.in_both, sizes.jaccard);
+    nb::dict fields;
+    fields["a"] = sizes.a;
+    fields["b"] = sizes.b;
+    fields["union"] = sizes.in_either;
+    fields["intersection"] = sizes.in_both;
+    fields["jaccard"] = sizes.jaccard;
+    return fields;
   });
 }
 
@@ -179,10 +190,6 @@ void bind_keys(nb::module_& module) {
     nb::object storage;
     const std::string bytes = normalise(key_of(key, storage), named<KeyForm>(form));
     return nb::bytes(bytes.data(), bytes.size());
-  });
-  module.def("domain_and_parents", [](nb::handle key) {
-    nb::object storage;
-    return domain_and_parents(key_of(key, storage));
   });
   module.def("booleans", [](const nb::bytearray& answers) {
     const auto size = static_cast<Py_ssize_t>(answers.size());

@@ -178,7 +178,7 @@ def test_every_command_has_an_example_and_a_place_in_the_manuals(bitsieve):
 
 def test_info_shows_the_window(bitsieve):
     bitsieve("add", "f", "-n", 99, "--window", "7d", "-k", "a")
-    assert bitsieve.json("info", "f")["window_seconds"] == 7 * 86400
+    assert bitsieve.json("info", "f")["window"] == 7 * 86400
 
 
 def test_every_command_and_flag_is_documented(bitsieve):

@@ -141,6 +141,11 @@ def test_a_cut_archive_is_an_error(build, pack):
         assert b"in.txt" in build(archive[:length], status=2).stderr
 
 
+def test_damage_inside_a_gzip_file_is_an_error(build):
+    stored = gzip.compress(b"a.test\nb.test\n", compresslevel=0)
+    assert b"incorrect data check" in build(stored.replace(b"b.test", b"c.test"), status=2).stderr
+
+
 @pytest.mark.parametrize("length", [0, 3, 12])
 def test_an_archive_cut_within_its_signature_is_an_error(build, length):
     stump = bz2.compress(b"a\n")[:length]
@@ -151,6 +156,16 @@ def test_a_cut_in_a_later_gzip_member_is_an_error(build):
     member = gzip.compress(b"a\n")
     for length in range(1, len(member)):
         assert b"cannot unpack" in build(member + member[:length], status=2).stderr
+
+
+def test_a_hosts_file_read_as_lines_draws_a_hint(build):
+    assert b"use --hosts" in build(b"0.0.0.0 a.test\n", name="ad-hosts.txt").stderr
+    assert build(b"0.0.0.0 a.test\n", "--hosts", name="ad-hosts.txt").stderr == b""
+
+
+def test_a_slip_for_the_keys_flag_builds_nothing(bitsieve, tmp_path):
+    bitsieve("build", "f.bloom", "--key", "domain", input="a.test\n", status=2)
+    assert not (tmp_path / "f.bloom").exists()
 
 
 def test_skip_bad_goes_on_and_counts(bitsieve):

@@ -101,7 +101,7 @@ def test_a_missing_layer_is_damage(bitsieve, grown):
     (grown / "layer-000002.bloom").unlink()
     assert "layer-000002.bloom" in bitsieve("check", "seen", input="a\n", status=2).stderr
     report = bitsieve("verify", "seen", input="", status=1)
-    assert "layer-000002.bloom" in report.stdout + report.stderr
+    assert report.stdout.endswith("layer-000002.bloom: damaged: missing layer\n")
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,7 @@ def test_all_that_the_command_offers_has_a_golden_file(bitsieve, field, specifie
 def test_each_hash_and_each_sort_of_folder_has_a_golden_file():
     assert recorded("hash") == set(store.HASHES.values()) - {"none"}
     folders = [r["parameters"] for r in RECORDS.values() if r["parameters"]["layers"]]
-    assert {bool(folder["window_seconds"]) for folder in folders} == {False, True}
+    assert {bool(folder["window"]) for folder in folders} == {False, True}
 
 
 def test_each_golden_file_has_a_record_or_an_outcome():

@@ -247,3 +247,10 @@ def test_a_build_without_a_capacity_is_sized_for_its_keys(bitsieve, layout):
     bitsieve("build", "unsized", "--layout", layout, input=lines(range(3000)) * 2)
     bitsieve("build", "sized", "--layout", layout, "-n", 3000, input=lines(range(3000)))
     assert bitsieve.json("info", "unsized") == bitsieve.json("info", "sized")
+
+
+@pytest.mark.parametrize(("form", "warns"), [("lower", True), ("domain", True), ("bytes", False)])
+def test_an_export_warns_if_keys_need_normalising(bitsieve, form, warns):
+    bitsieve("build", "ours", "--layout", "dcso", "--keys", form, "-k", "A.test")
+    warning = bitsieve("export", "--to", "dcso", "ours", "-o", "theirs").stderr
+    assert (f"--keys {form}".encode() in warning) == warns

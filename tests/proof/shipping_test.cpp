@@ -175,6 +175,17 @@ TEST_CASE_METHOD(Files, "a follower stays on the old file until a sound one come
   CHECK(refusals == 1);
 }
 
+TEST_CASE_METHOD(Files, "a follower refuses a replacement of another key form") {
+  create(target, {.capacity = 10, .keys = KeyForm::domain});
+  std::optional<Errc> refusal;
+  const Reader follower =
+      Reader::follow(target, {}, [&](const Error& why) { refusal = why.code(); });
+  create(target, {.capacity = 10, .keys = KeyForm::text}, Replace::ours);
+  wait_until([&] { return follower.parameters().keys != KeyForm::domain || refusal; });
+  CHECK(refusal == Errc::mismatch);
+  CHECK(follower.parameters().keys == KeyForm::domain);
+}
+
 TEST_CASE_METHOD(Files, "a follower still follows in a child forked while it looked at its path") {
   const Subject subject(Kind::bitmap, 1);
   subject.build(target, {1});

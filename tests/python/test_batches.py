@@ -196,3 +196,15 @@ def test_a_signal_stops_a_long_batch(seen):
             seen.update(np.broadcast_to(np.int64(7), 2**50))
     finally:
         signal.signal(signal.SIGVTALRM, previous)
+
+
+def test_an_open_file_is_refused_where_line_ends_would_count(seen, tmp_path):
+    (tmp_path / "keys").write_text("a\nb\n")
+    with (tmp_path / "keys").open() as lines:
+        for call in (seen.update, seen.add_many, seen.contains_many):
+            with pytest.raises(TypeError, match="end of each line"):
+                call(lines)
+        with pytest.raises(TypeError, match="end of each line"):
+            bs.build(tmp_path / "built", lines)
+        bs.build(tmp_path / "built", lines, keys="text")
+    assert bs.open(tmp_path / "built").contains_many(["a", "b", "c"]) == [True, True, False]

@@ -82,13 +82,13 @@ def test_bitmaps_combine_exactly(op, values):
     bs.build("b", [2, 3], kind="bitmap", bits=64)
     bs.merge(["a", "b"], "out", op=op)
     assert list(bs.open("out")) == values
-    assert bs.compare("a", "b") == bs.Comparison(2, 2, 3, 1, 1 / 3)
+    assert bs.compare("a", "b") == bs.Comparison(a=2, b=2, union=3, intersection=1, jaccard=1 / 3)
 
 
 def test_verify_names_the_damage_and_salvage_loses_no_key(tmp_path):
     built = bs.build("f", range(10_000))
     assert bs.verify("f")
-    assert bs.copy("f", "backup").fingerprint == built.fingerprint
+    assert bs.copy("f", "backup").info.fingerprint == built.fingerprint
     assert not bs.seal("f")
     last_page = built.file_bytes - 4096
     with (tmp_path / "f").open("r+b") as file:

@@ -102,7 +102,6 @@ def test_the_key_form_is_the_files(path):
         assert not blocked.contains_with_parents("example.com")
         assert not blocked.contains_with_parents(None)
     assert bs.normalise(" A ", "lower") == b"a"
-    assert bs.domain_and_parents("me@MX.a.test") == ["mx.a.test", "a.test", "test"]
     with pytest.raises(bs.BadKeyError):
         bs.normalise("xyz", "hex")
 
@@ -252,7 +251,9 @@ def test_close_stops_calls_in_other_threads(seen, path, endless):
     while 7 not in seen:
         os.sched_yield()
     seen.close()
-    assert bs.verify(path) == bs.Verification([], "sealed", bs.info(path).fingerprint)
+    assert bs.verify(path) == bs.Verification(
+        damage=[], state="sealed", fingerprint=bs.info(path).fingerprint
+    )
     for thread in threads:
         thread.join()
     assert errors == ["the handle is closed"] * 3

@@ -115,11 +115,11 @@ TEST_CASE_METHOD(Grown, "a series in use can be copied, but not replaced or seal
 }
 
 TEST_CASE_METHOD(Grown, "seal mends an abandoned series") {
-  status_of(spawn([&] {
+  Child([&] {
     auto writer = Writer::open(path);
     writer.add(5000);
     ::_exit(0);
-  }));
+  }).wait();
   CHECK(info(path).state == State::abandoned);
   CHECK(seal(path));
   CHECK_FALSE(seal(path));
@@ -180,7 +180,7 @@ TEST_CASE("a built series is one layer that fits its keys, and goes on growing")
   builder.add_all(integers(0, count));
   CHECK_FALSE(fs::exists(folder / "seen"));
   CHECK(builder.commit().layers == 1);
-  auto writer = Writer::open(folder / "seen", {}, shape);
+  auto writer = Writer::open_matching(folder / "seen", shape);
   CHECK(count_new(writer, 0, 9000) == 9000 - count);
   CHECK_FALSE(has_overfull_layer(folder / "seen"));
 }

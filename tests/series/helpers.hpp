@@ -1,17 +1,11 @@
 #pragma once
 
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cmath>
 #include <csignal>
-#include <cstdio>
 #include <functional>
-#include <new>
 #include <vector>
 
 #include "bitsieve/bitsieve.hpp"
@@ -89,48 +83,5 @@ class Watch final : public os::Seam {
   std::function<int(const os::Call&)> hook_;
   std::atomic<bool> inside_ = false;
 };
-
-/// Zeroed memory that forked children share.
-template <class T>
-class Shared {
- public:
-  Shared()
-      : value_(new (::mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-                           -1, 0)) T{}) {}
-  Shared(const Shared&) = delete;
-  Shared& operator=(const Shared&) = delete;
-  ~Shared() { ::munmap(value_, sizeof(T)); }
-
-  T& operator*() const { return *value_; }
-
- private:
-  T* value_;
-};
-
-inline pid_t spawn(const std::function<void()>& work) {
-  const pid_t child = ::fork();
-  if (child != 0) return child;
-  try {
-    work();
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "child: %s\n", error.what());
-    ::_exit(1);
-  }
-  ::_exit(0);
-}
-
-/// 0 for success, and SIGKILL for a child that was killed.
-inline int status_of(pid_t child) {
-  int status = -1;
-  ::waitpid(child, &status, 0);
-  return status;
-}
-
-inline void in_processes(unsigned count, const std::function<void(unsigned)>& work) {
-  std::vector<pid_t> children;
-  children.reserve(count);
-  for (unsigned i = 0; i < count; ++i) children.push_back(spawn([&] { work(i); }));
-  for (const pid_t child : children) CHECK(status_of(child) == 0);
-}
 
 }  // namespace bitsieve::test

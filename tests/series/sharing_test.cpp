@@ -39,11 +39,11 @@ void check_race(const fs::path& path, const Wins& wins, const OpenOptions& optio
 TEST_CASE("racing processes make one series, one layer at a time, and one winner a key") {
   const TempFolder folder;
   const Shared<Wins> wins;
-  in_processes(6, [&](unsigned racer) {
+  REQUIRE(all_succeed(6, [&](unsigned racer) {
     auto writer = Writer::open_or_create(folder / "seen", exact_growing);
     race(writer, racer, *wins);
     writer.close();
-  });
+  }));
   check_race(folder / "seen", *wins);
   CHECK(info(folder / "seen").layers == 5);
   CHECK(folder.names() == std::vector<std::string>{"seen"});
@@ -55,10 +55,10 @@ TEST_CASE("forked children share their parent's writer, across slices too") {
   const Shared<Clock> clock;
   auto writer = Writer::open_or_create(folder / "seen", exact_hourly, (*clock).options());
   const Time start = (*clock).now;
-  in_processes(4, [&](unsigned racer) {
+  REQUIRE(all_succeed(4, [&](unsigned racer) {
     race(writer, racer, *wins, [&](std::uint64_t key) { (*clock).now = start + key * 100ms; });
     writer.close();
-  });
+  }));
   writer.close();
   check_race(folder / "seen", *wins, (*clock).options());
 }
@@ -125,25 +125,25 @@ TEST_CASE("a kill or a failure at any system call of a change of layer leaves a 
     fs::copy(folder / "start", path);
     const Shared<std::atomic<std::uint64_t>> returned;
     const Shared<std::atomic<int>> calls;
-    const int status = status_of(spawn([&] {
-      auto writer = Writer::open(path, clock.options());
-      const Watch watch([&](const os::Call& call) {
-        // These change nothing, so a kill there is a kill at the next.
-        const bool looks = call.op == os::Op::stat || call.op == os::Op::read ||
-                           call.op == os::Op::seek || call.op == os::Op::lock;
-        if (looks || (*calls)++ != fatal) return 0;
-        return by_kill ? ::raise(SIGKILL) : ENOSPC;
-      });
-      for (std::uint64_t key = 990; key < 1020; ++key) {
-        try {
-          writer.add(key);
-        } catch (const Error&) {
-          return;
-        }
-        ++*returned;
-      }
-    }));
-    REQUIRE(status == (by_kill && *calls > fatal ? SIGKILL : 0));
+    const Exit exit = Child([&] {
+                        auto writer = Writer::open(path, clock.options());
+                        const Watch watch([&](const os::Call& call) {
+                          // These change nothing, so a kill there is a kill at the next.
+                          const bool looks = call.op == os::Op::stat || call.op == os::Op::read ||
+                                             call.op == os::Op::seek || call.op == os::Op::lock;
+                          if (looks || (*calls)++ != fatal) return 0;
+                          return by_kill ? ::raise(SIGKILL) : ENOSPC;
+                        });
+                        for (std::uint64_t key = 990; key < 1020; ++key) {
+                          try {
+                            writer.add(key);
+                          } catch (const Error&) {
+                            return;
+                          }
+                          ++*returned;
+                        }
+                      }).wait();
+    REQUIRE(exit == (by_kill && *calls > fatal ? Exit::killed : Exit::success));
 
     const auto reader = Reader::open(path, clock.options());
     REQUIRE(count_present(reader, 0, 990 + *returned) == 990 + *returned);

@@ -6,3 +6,4 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/keys.hpp"
+#include "support/processes.hpp"

@@ -1,8 +1,5 @@
 // What a bitmap costs on disk, and what it promises to processes that share it.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <thread>
 
 #include "answers.hpp"
@@ -12,31 +9,6 @@ namespace bitsieve::test {
 namespace {
 
 constexpr std::uint64_t kib = 1024;
-
-/// Runs `work(number)` in each of `count` processes, which start together. True if all return true.
-template <class Work>
-bool in_processes(unsigned count, Work work) {
-  int gate[2];
-  REQUIRE(::pipe(gate) == 0);
-  std::vector<pid_t> children;
-  for (unsigned number = 0; number < count; ++number) {
-    children.push_back(::fork());
-    if (children.back() != 0) continue;
-    ::close(gate[1]);
-    char unused = 0;
-    try {
-      ::_exit(::read(gate[0], &unused, 1) == 0 && work(number) ? 0 : 1);
-    } catch (...) {
-      ::_exit(2);
-    }
-  }
-  ::close(gate[0]);
-  ::close(gate[1]);
-  return std::ranges::count_if(children, [](pid_t child) {
-           int status = 0;
-           return child > 0 && ::waitpid(child, &status, 0) == child && status == 0;
-         }) == count;
-}
 
 /// Flips one bit many times. True if it always found the bit as it had left it.
 bool flip_and_leave_set(BitmapWriter& bitmap, std::uint64_t bit) {
@@ -103,9 +75,9 @@ TEST_CASE("the largest bitmap works at both ends") {
 TEST_CASE("processes that change neighbouring bits of one word lose no change") {
   const TempFolder folder;
   create(folder / "f", {.kind = Kind::bitmap, .bits = 64});
-  CHECK(in_processes(4, [&](unsigned number) {
+  CHECK(all_succeed(4, [&](unsigned number) {
     auto bitmap = BitmapWriter::open(folder / "f");
-    return flip_and_leave_set(bitmap, 2 * number);
+    ensure(flip_and_leave_set(bitmap, 2 * number), "no change is lost");
   }));
   CHECK(values_in(folder / "f") == Values{0, 2, 4, 6});
   CHECK(is_sound(folder / "f"));
@@ -129,7 +101,7 @@ TEST_CASE("threads that change neighbouring bits of one word lose no change", "[
 TEST_CASE("of processes that set one bit, exactly one is told that it is new") {
   const TempFolder folder;
   const Values values = integers(0, 1'000'000);
-  REQUIRE(in_processes(4, [&](unsigned number) {
+  REQUIRE(all_succeed(4, [&](unsigned number) {
     auto bitmap = BitmapWriter::open_or_create(folder / "f");
     Bytes was_new(values.size());
     if (number % 2 == 0) {
@@ -138,7 +110,6 @@ TEST_CASE("of processes that set one bit, exactly one is told that it is new") {
       for (const std::uint64_t value : values) was_new[value] = bitmap.set(value);
     }
     write_file(folder / counter(number), std::string(was_new.begin(), was_new.end()));
-    return true;
   }));
 
   Bytes told(values.size());

@@ -86,6 +86,35 @@ TEST_CASE("a bitmap is built from ranges that overlap") {
   CHECK(same_bytes(folder / "ranges", folder / "values"));
 }
 
+TEST_CASE("a bitmap's values and ranges meet, both where it sorts them and where it need not") {
+  const std::uint64_t start = GENERATE(0, (1ULL << 28) - (1ULL << 24));
+  const TempFolder folder;
+  Random random(start);
+  std::vector<std::string> keys;
+  for (int i = 0; i < 600; ++i) {
+    const std::uint64_t first = start + random.below(1ULL << 25);
+    keys.push_back(counter(first) +
+                   (i % 8 == 0 ? "-" + counter(first + random.below(200'000)) : ""));
+  }
+  BitmapWriter::open_or_create(folder / "added").add_all(keys);
+  CHECK(build(folder / "built", {.kind = Kind::bitmap}, keys).fingerprint.value() ==
+        info(folder / "added").fingerprint);
+}
+
+TEST_CASE("a forked child can neither use a build nor spoil it") {
+  const Shape shape = GENERATE(Shape{}, Shape{.capacity = 10}, Shape{.grow = true});
+  const TempFolder folder;
+  Builder builder(folder / "f", shape);
+  builder.add(1);
+  CHECK(Child([&] {
+          ensure(error_from([&] { builder.add(2); }).code() == Errc::unsupported, "no add");
+          ensure(error_from([&] { return builder.commit(); }).code() == Errc::unsupported,
+                 "no commit");
+        }).wait() == Exit::success);
+  builder.commit();
+  CHECK(hits(Reader::open(folder / "f"), Values{1, 2}) == 1);
+}
+
 TEST_CASE("a build with no keys gives a valid file that matches nothing") {
   const Shape shape = GENERATE(Shape{}, Shape{.capacity = 1000}, Shape{.kind = Kind::bitmap});
   const TempFolder folder;

@@ -28,6 +28,7 @@ static_assert(CanAdd<BloomWriter> && !CanAdd<BloomReader>);
 static_assert(std::movable<BloomWriter> && !std::copyable<BloomWriter>);
 static_assert(std::movable<BloomReader> && !std::copyable<BloomReader>);
 static_assert(!std::convertible_to<bool, Key> && !std::convertible_to<double, Key>);
+static_assert(!std::convertible_to<char8_t, Key>);
 
 TEST_CASE("add says whether the key is new, across reopening") {
   const TempFolder folder;
@@ -124,7 +125,7 @@ TEST_CASE("a batch gives the answers and the bits of single calls in order") {
 }
 
 TEST_CASE("a bad key stops a batch at its place") {
-  const std::size_t place = GENERATE(0, 5, 4096, 4999);
+  const std::size_t place = GENERATE(0, 5, 255, 256, 257, 600, 4096, 4999);
   const TempFolder folder;
   auto filter = BloomWriter::open_or_create(
       folder / "f", {.capacity = 5000, .fpp = 1e-12, .keys = KeyForm::integer});
@@ -171,6 +172,13 @@ TEST_CASE("a reader sees adds at once, and the last writer to close seals") {
   CHECK(reader.info().state == State::sealed);
   CHECK(reader.info().count == 1);
   CHECK(is_sound(folder / "f"));
+}
+
+TEST_CASE("the infos of files are equal only if their content is") {
+  const TempFolder folder;
+  const Info one = build(folder / "f", exact, Values{1});
+  CHECK(one == build(folder / "f", exact, Values{1}));
+  CHECK(one != build(folder / "f", exact, Values{2}));
 }
 
 TEST_CASE("a closed handle says so") {

@@ -70,9 +70,9 @@ TEST_CASE("each key form gives the bytes that the specification lists", "[keys]"
 
 TEST_CASE("a name has parents, and an address has none", "[keys]") {
   using Names = std::vector<std::string>;
-  CHECK(domain_and_parents("a@MX.a.test..") == Names{"mx.a.test", "a.test", "test"});
-  CHECK(domain_and_parents("http://10.0.0.1/") == Names{"10.0.0.1"});
-  CHECK(domain_and_parents("[::ffff:10.0.0.1]") == Names{"::ffff:10.0.0.1"});
+  CHECK(keys::domain_and_parents("a@MX.a.test..") == Names{"mx.a.test", "a.test", "test"});
+  CHECK(keys::domain_and_parents("http://10.0.0.1/") == Names{"10.0.0.1"});
+  CHECK(keys::domain_and_parents("[::ffff:10.0.0.1]") == Names{"::ffff:10.0.0.1"});
 }
 
 TEST_CASE("ranges and blocks include both ends", "[keys]") {

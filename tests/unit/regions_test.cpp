@@ -1,4 +1,4 @@
-#include "bitsieve/regions.hpp"
+#include "bitsieve/detail/regions.hpp"
 
 #include <string>
 #include <vector>
@@ -8,6 +8,9 @@
 
 namespace bitsieve::test {
 namespace {
+
+using detail::Regions;
+using detail::RegionWriter;
 
 std::vector<std::uint64_t> zeros_for(const Regions& regions, std::uint64_t region) {
   return std::vector<std::uint64_t>(regions.words_in(region));

@@ -75,6 +75,7 @@ class BitmapReader : public BitmapQueries<Reader> {
 
  private:
   using BitmapQueries::BitmapQueries;
+  using Reader::follow;
 };
 
 /// Changes an exact set of integers. Each bit changes atomically across processes; a range does
@@ -115,6 +116,7 @@ class BitmapWriter : public BitmapQueries<Writer> {
 
  private:
   using BitmapQueries::BitmapQueries;
+  using Writer::open_matching;
   void clear_batch(std::span<const Key> batch, Answers was_set, std::size_t first);
   void clear_batch(std::span<const Key> batch, std::size_t first);
 };

@@ -14,6 +14,7 @@ class BloomReader : public Reader {
                                         const OpenOptions& options = {});
 
  private:
+  using Reader::follow;
   using Reader::Reader;
 };
 
@@ -27,6 +28,7 @@ class BloomWriter : public Writer {
                                                   const OpenOptions& options = {});
 
  private:
+  using Writer::open_matching;
   using Writer::Writer;
 };
 

@@ -24,11 +24,12 @@ struct BuildOptions {
 
 /// Makes a file of any kind from any number of keys, in bounded memory. The same keys give the same
 /// bytes, in any order. A filter whose shape has no size is sized for its distinct keys.
-/// Threads may add at once. Nothing shows at the path before `commit`, and nothing is left without.
+/// Nothing shows at the path before `commit`, and nothing is left without. Threads may add at once;
+/// a forked child may not use it.
 class Builder {
  public:
-  Builder(const std::filesystem::path& path, const Shape& shape = {},
-          const BuildOptions& options = {});
+  explicit Builder(const std::filesystem::path& path, const Shape& shape = {},
+                   const BuildOptions& options = {});
   Builder(Builder&& other) noexcept;
   Builder& operator=(Builder&& other) noexcept;
   ~Builder();

@@ -31,7 +31,9 @@ struct Damage {
 };
 
 struct Verification {
-  std::vector<Damage> damage{};  ///< In file order, neighbours joined; at most the first 10,000.
+  static constexpr std::size_t most_damage = 10'000;
+
+  std::vector<Damage> damage{};  ///< In file order, neighbours joined; only the first so many.
   std::optional<State> state{};  ///< Unset if the header is lost.
   /// Of the content as it was read, sealed or not. Unset if there is damage.
   std::optional<std::string> fingerprint{};
@@ -57,6 +59,7 @@ struct Copied {
 };
 
 /// Makes a verified, sealed copy without stopping writers. It holds every earlier add.
+/// Call it as `bitsieve::copy`, since paths bring `std::filesystem::copy` into view.
 Copied copy(const std::filesystem::path& source, const std::filesystem::path& destination,
             const CopyOptions& options = {});
 

@@ -39,6 +39,8 @@ struct Info : Parameters {
   /// Files in a growing or expiring filter; 0 for a single file.
   std::uint32_t layers = 0;
   std::optional<std::chrono::seconds> window{};
+
+  bool operator==(const Info&) const = default;
 };
 
 /// How to count the pages of a filter that writers have changed since it was last sealed.

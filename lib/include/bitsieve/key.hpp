@@ -25,17 +25,25 @@ enum class KeyForm : std::uint8_t {
   utf16,      ///< UTF-8 text as UTF-16LE, as Java holds a string.
 };
 
+namespace detail {
+
+template <class T, class... Those>
+concept NoneOf = (!std::same_as<T, Those> && ...);
+
 /// Integers, but not the types that usually mean something else.
 template <class T>
 concept Integer = std::integral<T> && sizeof(T) <= sizeof(std::uint64_t) &&
-                  !std::same_as<T, bool> && !std::same_as<T, char>;
+                  NoneOf<T, bool, char, wchar_t, char8_t, char16_t, char32_t>;
 
 /// Any contiguous run of `std::byte` or `unsigned char`.
 template <class T>
 concept ByteRun = std::convertible_to<const T&, std::span<const std::byte>> ||
     std::convertible_to<const T&, std::span<const unsigned char>>;
 
-/// One key: text, bytes, an integer or `Fields`. Like a `string_view`, it owns nothing.
+}  // namespace detail
+
+/// One key: text, bytes, an integer or `Fields`. Like a `string_view`, it owns nothing, and must
+/// not outlive what it was made from.
 class Key {
  public:
   enum class Type : std::uint8_t { bytes, natural, negative, fields };
@@ -46,11 +54,11 @@ class Key {
   constexpr Key(const char* text) noexcept : Key(Type::bytes, text) {}
   Key(std::nullptr_t) = delete;
 
-  template <ByteRun Bytes>
+  template <detail::ByteRun Bytes>
   Key(const Bytes& bytes) noexcept
       : Key(Type::bytes, {reinterpret_cast<const char*>(std::data(bytes)), std::size(bytes)}) {}
 
-  template <Integer T>
+  template <detail::Integer T>
   constexpr Key(T value) noexcept
       : value_(static_cast<std::uint64_t>(value)),
         type_and_size_(tag(value < T{} ? Type::negative : Type::natural)) {}
@@ -116,9 +124,5 @@ class KeyList {
 
 /// The bytes that a file of this form hashes for the key. Throws `Errc::bad_key`.
 [[nodiscard]] std::string normalise(Key key, KeyForm form);
-
-/// The key in the `domain` form, then each of its parents: "mx.a.test", "a.test", "test".
-/// An IP address has no parents. Throws `Errc::bad_key`.
-[[nodiscard]] std::vector<std::string> domain_and_parents(Key key);
 
 }  // namespace bitsieve

@@ -29,7 +29,8 @@ class Reader {
                                    const OpenOptions& options = {});
 
   /// As `open`, but moves to a replacement of the file within a second, safely beside threads in
-  /// mid-lookup. If the replacement is unsound, it stays on the old file and tells `on_refusal`.
+  /// mid-lookup. If the replacement is unsound or has another key form, it stays on the old file
+  /// and tells `on_refusal`.
   [[nodiscard]] static Reader follow(const std::filesystem::path& path,
                                      const OpenOptions& options = {},
                                      std::function<void(const Error&)> on_refusal = {});

@@ -34,11 +34,13 @@ enum class Hash : std::uint8_t { none, xxh3_64, xxh3_128, murmur3_128, fnv1_64 }
 /// Notes that travel with a file, such as its source and version. They never affect an answer.
 using Labels = std::map<std::string, std::string>;
 
+inline constexpr double default_fpp = 0.001;
+
 /// The file that a caller asks for. What is left unset takes its default in a new file, and may be
 /// anything in an existing one.
 struct Shape {
   std::optional<std::uint64_t> capacity{};  ///< Distinct keys; with `window`, in one window.
-  std::optional<double> fpp{};              ///< False-positive rate at capacity. Default 0.001.
+  std::optional<double> fpp{};              ///< False-positive rate at capacity, or `default_fpp`.
   std::optional<Kind> kind{};               ///< Default `bloom`.
   std::optional<Layout> layout{};           ///< Default `paged`; `classic` with bits or hashes.
   std::optional<std::uint64_t> bits{};      ///< At most 2^44. A bitmap's default is 2^32.
@@ -71,6 +73,8 @@ struct Parameters {
 struct Plan : Parameters {
   std::uint64_t file_bytes = 0;          ///< A bitmap takes disk only for the pages in use.
   std::optional<double> expected_fpp{};  ///< At capacity.
+
+  bool operator==(const Plan&) const = default;
 };
 
 /// What a shape gives, on every machine and in every release. Writes nothing.

@@ -19,16 +19,20 @@ void create(const std::filesystem::path& path, const Shape& shape,
 /// A forked child may use and close its copy of a writer as one of its own.
 class Writer : public Reader {
  public:
-  /// Throws `Errc::mismatch` if the file contradicts something that `expected` sets.
   [[nodiscard]] static Writer open(const std::filesystem::path& path,
-                                   const OpenOptions& options = {}, const Shape& expected = {});
+                                   const OpenOptions& options = {});
 
-  /// Of processes that race to make the file, one does and all open it.
+  /// Throws `Errc::mismatch` if the file contradicts something that the shape sets.
+  [[nodiscard]] static Writer open_matching(const std::filesystem::path& path, const Shape& shape,
+                                            const OpenOptions& options = {});
+
+  /// `open_matching`, but a missing file is made. Of processes that race, one makes it and all
+  /// open it.
   [[nodiscard]] static Writer open_or_create(const std::filesystem::path& path, const Shape& shape,
                                              const OpenOptions& options = {});
 
   /// Whether the key is new. Of all who add one key, in any process, at most one is told so;
-  /// a filter tells nobody at about its false-positive rate.
+  /// a filter tells nobody at about its false-positive rate. An expiring key is not renewed.
   bool add(Key key);
 
   /// `add` for each key in order. Even if it throws, `was_new` marks the new keys that it added.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/batch_call.hpp"
+#include "api/build_guard.hpp"
 #include "api/folders.hpp"
 #include "api/kinds.hpp"
 #include "api/shapes.hpp"
@@ -24,26 +25,24 @@ std::unique_ptr<Assembly> assemble(store::Destination& destination, const Shape&
 }  // namespace
 
 struct Builder::Work {
-  Work(const std::filesystem::path& target, const Shape& shape, const BuildOptions& build_options)
-      : path(target),
-        options(build_options),
+  Work(const std::filesystem::path& target, const Shape& shape, const BuildOptions& options)
+      : guard(target, options.replace),
+        min_keys(options.min_keys),
         assembly(series::asks_for_series(shape)
                      ? api::assemble_series(target, shape, options.replace)
                      : assemble(destination.emplace(target, options.replace), shape)) {}
 
   void require_enough_keys() const {
-    if (keys < options.min_keys) {
-      throw Error(Errc::too_few_keys, path,
+    if (keys < min_keys) {
+      throw Error(Errc::too_few_keys, guard.path(),
                   "the input has " + std::to_string(keys) + " keys, fewer than the " +
-                      std::to_string(options.min_keys) + " required");
+                      std::to_string(min_keys) + " required");
     }
-    if (keys == 0 && options.replace != Replace::anything && os::identity_at(path)) {
-      throw Error(Errc::too_few_keys, path, "the input has no keys, so the file is left as it was");
-    }
+    if (keys == 0) guard.require_leave_to_be_empty();
   }
 
-  std::filesystem::path path;
-  BuildOptions options;
+  api::BuildGuard guard;
+  std::uint64_t min_keys;
   std::optional<store::Destination> destination;  ///< A series has its own.
   std::unique_ptr<Assembly> assembly;
   std::atomic<std::uint64_t> keys = 0;
@@ -60,6 +59,7 @@ Builder::~Builder() = default;
 
 void Builder::add_batch(std::span<const Key> batch, std::size_t first) {
   if (!work_) throw_ended();
+  work_->guard.require_own_process();
   api::call_batch(first, [&] {
     try {
       work_->assembly->add(batch);
@@ -68,6 +68,9 @@ void Builder::add_batch(std::span<const Key> batch, std::size_t first) {
       work_->keys += error.key_index();
       if (error.code() != Errc::bad_key) work_->failed = true;
       throw;
+    } catch (...) {
+      work_->failed = true;
+      throw;
     }
   });
 }
@@ -75,12 +78,13 @@ void Builder::add_batch(std::span<const Key> batch, std::size_t first) {
 Info Builder::commit() {
   const std::unique_ptr<Work> work = std::move(work_);
   if (!work) throw_ended();
+  work->guard.require_own_process();
   if (work->failed) {
-    throw Error(Errc::io, work->path, "an earlier add failed, so keys are missing");
+    throw Error(Errc::io, work->guard.path(), "an earlier add failed, so keys are missing");
   }
   work->require_enough_keys();
   work->assembly->commit();
-  return info(work->path);
+  return info(work->guard.path());
 }
 
 }  // namespace bitsieve

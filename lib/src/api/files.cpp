@@ -1,13 +1,33 @@
-// verify, seal and copy.
+// The calls on one whole file.
 
 #include "bitsieve/files.hpp"
 
 #include "api/folders.hpp"
 #include "api/kinds.hpp"
+#include "bitsieve/writer.hpp"
 #include "store/copy.hpp"
+#include "store/draft.hpp"
 #include "store/verify.hpp"
 
 namespace bitsieve {
+
+void create(const std::filesystem::path& path, const Shape& shape, Replace replace) {
+  const Plan planned = plan(shape);
+  if (series::asks_for_series(shape))
+    return series::create(path, api::single_files, shape, replace);
+  const KindRules& rules = api::rules_of(planned.kind);
+  if (rules.is_built_once()) {
+    throw Error(Errc::unsupported, path,
+                "a " + std::string(name_of(planned.kind)) +
+                    " filter is built from its keys, and cannot be created empty");
+  }
+  store::Destination destination(path, replace);
+  store::Draft(destination, planned, rules.traits).commit();
+}
+
+Info info(const std::filesystem::path& path, Counting counting) {
+  return api::open_to_read(path, {.access = Access::random})->info(counting);
+}
 
 Verification verify(const std::filesystem::path& path, const ScanOptions& scan) {
   if (api::is_series(path)) return series::verify(path, api::single_files, scan);
@@ -20,10 +40,9 @@ Verification verify(const std::filesystem::path& path, const ScanOptions& scan) 
   }
   Verification result = store::verify(store->image(), scan);
   if (!result.damage.empty()) return result;
-  // A kind may keep a table in the payload, and refuse it at a lookup despite sound checksums.
   const os::Extent payload = store->image().geometry().payload;
   try {
-    api::sieve_of(std::move(store))->may_contain_each({}, nullptr);
+    api::sieve_of(std::move(store))->require_sound_tables();
   } catch (const Error& error) {
     if (error.code() != Errc::damaged) throw;
     return {.damage = {{payload.offset, payload.length, "payload", path}}, .state = result.state};

@@ -105,6 +105,14 @@ class Follower final : public Sieve {
   }
 
   void move_to(std::shared_ptr<const Sieve> sieve, os::Identity identity) const {
+    // Keys that were fit for the old form would silently stop matching.
+    const KeyForm form = sieve->parameters().keys;
+    if (form_.value_or(form) != form) {
+      throw Error(Errc::mismatch, path_,
+                  "its key form is " + std::string(name_of(form)) + ", not " +
+                      std::string(name_of(*form_)) + " as before");
+    }
+    form_ = form;
     current_.exchange(std::move(sieve));
     identity_ = identity;
   }
@@ -118,6 +126,7 @@ class Follower final : public Sieve {
 
   mutable os::Turn turn_;
   mutable os::Identity identity_;
+  mutable std::optional<KeyForm> form_;
   mutable std::optional<Version> refused_;
   mutable std::optional<Version> last_reported_;
 };

@@ -9,6 +9,7 @@
 #include "api/kinds.hpp"
 #include "api/shapes.hpp"
 #include "bitsieve/bloom.hpp"
+#include "keys/forms.hpp"
 
 namespace bitsieve {
 namespace {
@@ -52,7 +53,7 @@ bool Reader::may_contain_with_parents(Key key) const {
     throw Error(Errc::mismatch, {},
                 "parents need the key form domain, but the file has " + std::string(name_of(form)));
   }
-  return std::ranges::any_of(domain_and_parents(key),
+  return std::ranges::any_of(keys::domain_and_parents(key),
                              [&](const std::string& name) { return may_contain(name); });
 }
 
@@ -60,9 +61,13 @@ Parameters Reader::parameters() const { return sieve().parameters(); }
 
 Info Reader::info(Counting counting) const { return sieve().info(counting); }
 
-Writer Writer::open(const std::filesystem::path& path, const OpenOptions& options,
-                    const Shape& expected) {
-  return Writer(api::open_to_write(path, options, expected));
+Writer Writer::open(const std::filesystem::path& path, const OpenOptions& options) {
+  return open_matching(path, {}, options);
+}
+
+Writer Writer::open_matching(const std::filesystem::path& path, const Shape& shape,
+                             const OpenOptions& options) {
+  return Writer(api::open_to_write(path, options, shape));
 }
 
 Writer Writer::open_or_create(const std::filesystem::path& path, const Shape& shape,

@@ -8,10 +8,8 @@
 #include "bitsieve/writer.hpp"
 #include "bloom/bloom.hpp"
 #include "fuse/fuse.hpp"
-#include "store/draft.hpp"
 
-namespace bitsieve {
-namespace api {
+namespace bitsieve::api {
 
 const KindRules& rules_of(Kind kind) {
   switch (kind) {
@@ -96,24 +94,12 @@ void require_changeable(const store::Image& image, std::string_view action) {
   }
 }
 
-}  // namespace api
-
-void create(const std::filesystem::path& path, const Shape& shape, Replace replace) {
-  const Plan planned = plan(shape);
-  if (series::asks_for_series(shape))
-    return series::create(path, api::single_files, shape, replace);
-  const KindRules& rules = api::rules_of(planned.kind);
-  if (rules.is_built_once()) {
-    throw Error(Errc::unsupported, path,
-                "a " + std::string(name_of(planned.kind)) +
-                    " filter is built from its keys, and cannot be created empty");
+void require_whole(const store::Image& image, bool accept_abandoned) {
+  if (!accept_abandoned && image.health().state == State::abandoned) {
+    throw Error(Errc::abandoned, image.path(),
+                "was abandoned by its writers, so it may be incomplete");
   }
-  store::Destination destination(path, replace);
-  store::Draft(destination, planned, rules.traits).commit();
+  image.require_sound_sums();
 }
 
-Info info(const std::filesystem::path& path, Counting counting) {
-  return api::open_to_read(path, {.access = Access::random})->info(counting);
-}
-
-}  // namespace bitsieve
+}  // namespace bitsieve::api

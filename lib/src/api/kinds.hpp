@@ -34,4 +34,7 @@ namespace bitsieve::api {
 /// Throws `Errc::unsupported` if the file's kind is built once. `action` is a verb, as "merged".
 void require_changeable(const store::Image& image, std::string_view action);
 
+/// For a source of another file, which would hide that keys may be missing.
+void require_whole(const store::Image& image, bool accept_abandoned);
+
 }  // namespace bitsieve::api

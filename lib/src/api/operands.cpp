@@ -31,10 +31,7 @@ Operands::Operands(const std::vector<std::filesystem::path>& paths, bool accept_
     if (stores_.size() == 1) parameters_ = parameters;
     require_mergeable(parameters_, paths.front(), parameters, path);
     require_changeable(image, "merged or compared");
-    if (!accept_abandoned && image.health().state == State::abandoned) {
-      throw Error(Errc::abandoned, path, "was abandoned by its writers, so it may be incomplete");
-    }
-    image.require_sound_sums();
+    require_whole(image, accept_abandoned);
     parameters_.bits = std::max(parameters_.bits, parameters.bits);
     // An imported filter may not know its capacity.
     if (parameters_.capacity == 0 && parameters.capacity != 0) {

@@ -1,16 +1,17 @@
-#include "bitsieve/regions.hpp"
+#include "bitsieve/detail/regions.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "api/build_guard.hpp"
 #include "bloom/bloom.hpp"
 #include "bloom/paged.hpp"
 #include "keys/hasher.hpp"
 #include "kind/blocks.hpp"
 #include "store/page_stream.hpp"
 
-namespace bitsieve {
+namespace bitsieve::detail {
 namespace {
 
 using Probes = bloom::Paged<bloom::PortableLines>;
@@ -73,7 +74,7 @@ void Regions::scatter(std::span<const Key> keys, std::vector<std::string>& by_re
   const std::size_t width = digest_bytes(parameters_);
   in_blocks(keys, keys::Hasher(parameters_), [&](std::span<const keys::Digest> block, std::size_t) {
     for (const keys::Digest& digest : block) {
-      by_region[probes.page_of(digest) / region_pages_].append(
+      by_region[probes.spot_of(digest).page / region_pages_].append(
           reinterpret_cast<const char*>(&digest), width);
     }
   });
@@ -86,23 +87,23 @@ void Regions::fill(std::uint64_t region, std::string_view digests,
   if (digests.size() % width != 0) refuse("the last digest is cut short");
   const Probes probes(parameters_);
   for (; !digests.empty(); digests.remove_prefix(width)) {
-    const keys::Digest digest = read_digest(digests.substr(0, width));
-    const std::uint64_t page = probes.page_of(digest) - region * region_pages_;
+    const Probes::Spot spot = probes.spot_of(read_digest(digests.substr(0, width)));
+    const std::uint64_t page = spot.page - region * region_pages_;
     if (page >= region_pages_) refuse("a digest is not of region " + std::to_string(region));
-    probes.set_in_page(&payload[page * store::page_words], digest);
+    probes.set_in_page(&payload[page * store::page_words], spot);
   }
 }
 
 struct RegionWriter::Work {
-  Work(const std::filesystem::path& path, const Regions& cut, Replace what)
+  Work(const std::filesystem::path& path, const Regions& cut, Replace replace)
       : regions(cut),
-        replace(what),
+        guard(path, replace),
         destination(path, replace),
         draft(destination, regions.parameters(), bloom::rules.traits),
         written(regions.size()) {}
 
   Regions regions;
-  Replace replace;
+  api::BuildGuard guard;
   store::Destination destination;
   store::Draft draft;
   std::vector<bool> written;
@@ -119,6 +120,7 @@ RegionWriter::~RegionWriter() = default;
 
 void RegionWriter::put(std::uint64_t region, std::span<const std::uint64_t> payload) {
   if (!work_) throw_ended();
+  work_->guard.require_own_process();
   require_size(work_->regions, region, payload.size());
   if (work_->written[region]) refuse("region " + std::to_string(region) + " was given twice");
 
@@ -135,16 +137,15 @@ void RegionWriter::put(std::uint64_t region, std::span<const std::uint64_t> payl
 Info RegionWriter::commit() {
   const std::unique_ptr<Work> work = std::move(work_);
   if (!work) throw_ended();
-  const std::filesystem::path& path = work->destination.path();
+  work->guard.require_own_process();
+  const std::filesystem::path& path = work->guard.path();
   for (std::size_t region = 0; region < work->written.size(); ++region) {
     if (work->written[region]) continue;
     throw Error(Errc::too_few_keys, path, "region " + std::to_string(region) + " is missing");
   }
-  if (!work->has_keys && work->replace != Replace::anything && os::identity_at(path)) {
-    throw Error(Errc::too_few_keys, path, "the input has no keys, so the file is left as it was");
-  }
+  if (!work->has_keys) work->guard.require_leave_to_be_empty();
   work->draft.commit();
   return info(path);
 }
 
-}  // namespace bitsieve
+}  // namespace bitsieve::detail

@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <memory>
+#include <mutex>
+#include <vector>
 
 #include "bitmap/bitmap.hpp"
 #include "kind/blocks.hpp"
@@ -8,7 +11,35 @@
 namespace bitsieve::bitmap {
 namespace {
 
-/// Sorts the values and ranges, then writes each page that they touch once, in order.
+using store::chunk_bits;
+using store::page_bits;
+
+/// Most sets, such as of row numbers, lie near zero. Values below this need no sorting: they are
+/// set in memory, which takes at most 32 MiB.
+constexpr std::uint64_t low_bits = std::uint64_t{1} << 28;
+
+/// The pages below `low_bits`. Only those in use take memory.
+class LowPages {
+ public:
+  void set(std::uint64_t value) {
+    std::unique_ptr<store::Page>& page = pages_[value / page_bits];
+    if (!page) page = std::make_unique<store::Page>();
+    page->words[value % page_bits / 64] |= std::uint64_t{1} << (value % 64);
+  }
+
+  /// Gives the stream each page up to `last` that it has not had, before anything else changes it.
+  void write_through(std::uint64_t last, store::PageStream& stream) {
+    for (; written_ <= last && written_ < pages_.size(); ++written_) {
+      if (pages_[written_]) stream.page(written_) = *pages_[written_];
+    }
+  }
+
+ private:
+  std::vector<std::unique_ptr<store::Page>> pages_ = decltype(pages_)(low_bits / page_bits);
+  std::uint64_t written_ = 0;
+};
+
+/// Sorts the ranges and high values, then writes each page in use once, in order.
 class BitmapAssembly final : public Assembly {
  public:
   BitmapAssembly(store::Destination& destination, const Parameters& parameters)
@@ -17,13 +48,21 @@ class BitmapAssembly final : public Assembly {
         intervals_(destination.path(), parameters.bits - 1) {}
 
   void add(std::span<const Key> keys) override {
+    std::vector<Spool::Item> to_sort;
     in_blocks(
-        keys,
-        [&](Key key) {
-          const auto [first, last] = values_.one_or_range(key);
-          return Spool::Item{first, last};
-        },
-        [&](std::span<const Spool::Item> items, std::size_t /*first*/) { intervals_.add(items); });
+        keys, [&](Key key) { return values_.one_or_range(key); },
+        [&](std::span<const Interval> intervals, std::size_t /*first*/) {
+          to_sort.clear();
+          const std::scoped_lock guard(mutex_);
+          for (const auto [first, last] : intervals) {
+            if (first == last && first < low_bits) {
+              low_.set(first);
+            } else {
+              to_sort.push_back({first, last});
+            }
+          }
+          intervals_.add(to_sort);
+        });
   }
 
   void commit() override {
@@ -32,22 +71,31 @@ class BitmapAssembly final : public Assembly {
     intervals_.for_each_sorted([&](std::span<const Spool::Item> run) {
       for (const auto [first, last] : run) {
         if (last < done_before) continue;
-        const Interval rest{std::max(first, done_before), last};
-        // A range far too large for the disk should fail before it has filled it.
-        if (last - rest.first > store::chunk_bits)
-          draft_.file().require_space((last - rest.first) / 8);
-        for_each_word(rest,
-                      [&](std::uint64_t index, std::uint64_t mask) { stream.word(index) |= mask; });
+        write({std::max(first, done_before), last}, stream);
         done_before = last + 1;
       }
     });
+    low_.write_through(UINT64_MAX, stream);
     stream.finish();
     draft_.commit();
   }
 
  private:
+  void write(Interval interval, store::PageStream& stream) {
+    // A range far too large for the disk should fail before it has filled it.
+    if (const std::uint64_t bits = interval.last - interval.first; bits > chunk_bits) {
+      draft_.file().require_space(bits / 8);
+    }
+    for_each_word(interval, [&](std::uint64_t index, std::uint64_t mask) {
+      low_.write_through(index / store::page_words, stream);
+      stream.word(index) |= mask;
+    });
+  }
+
   Values values_;
   store::Draft draft_;
+  std::mutex mutex_;
+  LowPages low_;
   Spool intervals_;
 };
 

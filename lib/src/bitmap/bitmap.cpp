@@ -48,7 +48,7 @@ void Bitmap::may_contain_each(std::span<const Key> keys, std::uint8_t* answers) 
         return value;
       },
       [&](std::span<const std::uint64_t> values, std::size_t first) {
-        pages.check();
+        pages.settle();
         for (const std::uint64_t value : values) answers[first++] = is_set(value) ? 1 : 0;
       });
 }
@@ -94,7 +94,7 @@ void Bitmap::change_values(Change to, std::span<const std::uint64_t> values,
     // Clearing a bit in a hole must not take disk.
     if (to == Change::set || is_set(value)) pages.note(value / page_bits);
   }
-  pages.claim();
+  pages.settle();
   const store::Session& session = store().session();
   for (const std::uint64_t value : values) {
     const bool changed =

@@ -19,6 +19,36 @@ std::uint64_t word_at(const store::Store& store, std::uint64_t index) {
 
 std::uint64_t bits_from(std::uint64_t position) { return UINT64_MAX << (position % 64); }
 
+/// A bit for each of up to 64 words that is not zero. In a thin bitmap, a branch on each word would
+/// be mispredicted at nearly every value.
+std::uint64_t used_words(const store::Store& store, std::uint64_t first, std::uint64_t end) {
+  const std::uint64_t* const payload = store.image().payload();
+  std::uint64_t used = 0;
+#pragma GCC unroll 8
+  while (end > first) used = 2 * used + (store::load(payload[--end]) != 0 ? 1 : 0);
+  return used;
+}
+
+/// Fills `room` with the values of one checked page, from `from` on, and gives their number.
+std::size_t list_page(const store::Store& store, std::uint64_t page, std::uint64_t from,
+                      std::span<std::uint64_t> room) {
+  const std::uint64_t end = (page + 1) * page_words;
+  std::size_t filled = 0;
+  for (std::uint64_t first = std::max(from / 64, page * page_words); first < end; first += 64) {
+    for (auto used = used_words(store, first, std::min(first + 64, end)); used != 0;
+         used &= used - 1) {
+      const std::uint64_t index = first + std::countr_zero(used);
+      std::uint64_t word = word_at(store, index);
+      if (index == from / 64) word &= bits_from(from);
+      for (; word != 0; word &= word - 1) {
+        room[filled++] = index * 64 + std::countr_zero(word);
+        if (filled == room.size()) return filled;
+      }
+    }
+  }
+  return filled;
+}
+
 std::uint64_t count_in_page(const store::Store& store, Interval interval) {
   store.check(interval.first / page_bits);
   std::uint64_t total = 0;
@@ -53,18 +83,11 @@ std::size_t list(const store::Store& store, std::uint64_t from, std::span<std::u
   // A walk comes back to the same page for each value, and need not ask about it again.
   for (auto page = store.is_checked(start) ? start : store::next_used_page(store, start); page;
        page = store::next_used_page(store, *page + 1)) {
-    const std::uint64_t end = (*page + 1) * page_words;
-    for (std::uint64_t index = std::max(from / 64, *page * page_words); index < end; ++index) {
-      std::uint64_t word = word_at(store, index);
-      if (index == from / 64) word &= bits_from(from);
-      for (; word != 0; word &= word - 1) {
-        const std::uint64_t value = index * 64 + std::countr_zero(word);
-        if (value >= bits) return filled;
-        room[filled++] = value;
-        if (filled == room.size()) return filled;
-      }
-    }
+    filled += list_page(store, *page, from, room.subspan(filled));
+    if (filled == room.size()) break;
   }
+  // The last page may reach past the last bit.
+  while (filled > 0 && room[filled - 1] >= bits) --filled;
   return filled;
 }
 

@@ -15,7 +15,7 @@ std::uint64_t Values::one(Key key) const {
       .first;
 }
 
-Interval Values::one_or_range(Key key) const {
+Interval Values::any_interval(Key key) const {
   return parsed(key, [&] { return keys::interval_of(key, form_); });
 }
 

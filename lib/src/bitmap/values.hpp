@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "bitsieve/shape.hpp"
 #include "keys/forms.hpp"
@@ -16,16 +17,24 @@ class Values {
 
   /// May be past the end; a negative number is.
   [[nodiscard]] std::uint64_t to_look_up(Key key) const {
-    return key.is_integer() && form_ == KeyForm::integer ? key.integer()
-                                                         : keys::integer_of(key, form_);
+    const std::optional<std::uint64_t> value = plain(key);
+    return value ? *value : keys::integer_of(key, form_);
   }
 
   // These throw `Errc::bad_key` past the end.
   [[nodiscard]] std::uint64_t one(Key key) const;
-  [[nodiscard]] Interval one_or_range(Key key) const;
+  [[nodiscard]] Interval one_or_range(Key key) const {
+    const std::uint64_t value = plain(key).value_or(bits_);
+    return value < bits_ ? Interval{value, value} : any_interval(key);
+  }
   [[nodiscard]] Interval checked(Interval interval) const;
 
  private:
+  [[nodiscard]] std::optional<std::uint64_t> plain(Key key) const {
+    if (form_ != KeyForm::integer) return std::nullopt;
+    return key.is_integer() ? key.integer() : keys::plain_digits(key);
+  }
+  [[nodiscard]] Interval any_interval(Key key) const;
   template <class Parse>
   [[nodiscard]] Interval parsed(Key key, Parse parse) const;
   [[noreturn]] void refuse(const std::string& cause) const;

@@ -9,7 +9,6 @@
 namespace bitsieve::bloom {
 namespace {
 
-constexpr double default_fpp = 0.001;
 /// Near here a 128-bit hash itself would start to add to the rate of the largest filter.
 constexpr double lowest_fpp = 1e-24;
 

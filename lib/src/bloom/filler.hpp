@@ -20,7 +20,8 @@ void write_spooled(const Paged<Lines, OneBand>& probes, const Spool& digests, st
   store::PageStream stream(draft);
   digests.for_each_sorted([&](std::span<const keys::Digest> run) {
     for (const keys::Digest digest : run) {
-      probes.set_in_page(stream.page(probes.page_of(digest)).words.data(), digest);
+      const auto spot = probes.spot_of(digest);
+      probes.set_in_page(stream.page(spot.page).words.data(), spot);
     }
   });
   stream.finish();
@@ -58,17 +59,18 @@ class FillerOf : public Filler {
   explicit FillerOf(const Parameters& parameters) : hasher_(parameters), probes_(parameters) {}
 
   void set(std::span<const Key> keys, std::uint64_t* payload) override {
+    using Spot = typename Probes::Spot;
+    const Probes probes = probes_;
     in_blocks(
         keys,
         [&](Key key) {
-          const keys::Digest digest = hasher_(key);
-          probes_.prefetch(payload, digest, [](std::uint64_t /*page*/) {});
-          return digest;
+          const Spot spot = probes.spot_of(hasher_(key));
+          probes.prefetch(payload, spot);
+          return spot;
         },
-        [&](std::span<const keys::Digest> digests, std::size_t /*first*/) {
+        [&](std::span<const Spot> spots, std::size_t /*first*/) {
           const std::scoped_lock guard(mutex_);
-          const Probes probes = probes_;
-          for (const keys::Digest digest : digests) probes.set(payload, digest);
+          for (const Spot spot : spots) probes.set(payload, spot);
         });
   }
 

@@ -15,57 +15,76 @@ namespace bitsieve::bloom {
 template <class Probes>
 class Filter : public FileSieve {
  public:
+  using Spot = typename Probes::Spot;
+
   explicit Filter(std::unique_ptr<store::Store> opened)
       : FileSieve(std::move(opened), rules),
         hasher_(store().parameters()),
         probes_(store().parameters()),
         payload_(store().image().payload()) {}
 
+  /// The fewer instructions a lookup has, the more of them the CPU overlaps. So the usual one makes
+  /// no call, and saves no register for one.
   [[nodiscard]] bool may_contain(Key key) const override {
-    return probes_.test(payload_, hasher_(key), [&](std::uint64_t page) { store().check(page); });
+    if (hasher_.is_plain(key)) [[likely]] {
+      bool checked = true;
+      const bool found =
+          probes_.test(payload_, probes_.spot_of(keys::Hasher::of_plain(key)),
+                       [&](std::uint64_t page) { checked &= store().is_checked(page); });
+      if (checked) [[likely]] {
+        return found;
+      }
+    }
+    return may_contain_any(key);
   }
 
   void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const override {
     PagesToCheck pages(store());
-    in_blocks(
-        keys, [&](Key key) { return prepare(key, pages); },
-        [&](std::span<const keys::Digest> digests, std::size_t first) {
-          pages.check();
-          // Copies, since a store of a byte could change any member, for all the compiler knows.
-          const Probes probes = probes_;
-          const std::uint64_t* const payload = payload_;
-          std::uint8_t* answer = answers + first;
-          for (const keys::Digest digest : digests) {
-            *answer++ = probes.test(payload, digest, [](std::uint64_t /*checked*/) {});
-          }
-        });
+    store().pager().note_lookups(keys.size());
+    probe_each(keys, answers, pages, [](const Probes& probes, std::uint64_t* payload, Spot spot) {
+      return probes.test(payload, spot, [](std::uint64_t /*checked*/) {});
+    });
   }
 
   bool add(Key key) override {
     store::Session& session = store().session();
-    const keys::Digest digest = hasher_(key);
-    probes_.prefetch(payload_, digest, [&](std::uint64_t page) { session.claim(page); });
-    return probes_.add(payload_, digest);
+    const Spot spot = probes_.spot_of(hasher_(key));
+    probes_.prefetch(payload_, spot);
+    probes_.for_each_page(spot, [&](std::uint64_t page) { session.claim(page); });
+    return probes_.add(payload_, spot);
   }
 
   void add_each(std::span<const Key> keys, std::uint8_t* answers) override {
     PagesToClaim pages(store());
     store().pager().note_adds(keys.size());
-    in_blocks(
-        keys, [&](Key key) { return prepare(key, pages); },
-        [&](std::span<const keys::Digest> digests, std::size_t first) {
-          pages.claim();
-          std::uint8_t* answer = answers + first;
-          for (const keys::Digest digest : digests) *answer++ = probes_.add(payload_, digest);
-        });
+    probe_each(keys, answers, pages, [](const Probes& probes, std::uint64_t* payload, Spot spot) {
+      return probes.add(payload, spot);
+    });
   }
 
  private:
-  template <class Pages>
-  keys::Digest prepare(Key key, Pages& pages) const {
-    const keys::Digest digest = hasher_(key);
-    probes_.prefetch(payload_, digest, [&](std::uint64_t page) { pages.note(page); });
-    return digest;
+  [[nodiscard, gnu::noinline]] bool may_contain_any(Key key) const {
+    return probes_.test(payload_, probes_.spot_of(hasher_(key)),
+                        [&](std::uint64_t page) { store().check(page); });
+  }
+
+  template <class Pages, class Probe>
+  void probe_each(std::span<const Key> keys, std::uint8_t* answers, Pages& pages,
+                  Probe probe) const {
+    // Copies, since a store of a byte could change any member, for all the compiler knows.
+    const keys::Hasher hasher = hasher_;
+    const Probes probes = probes_;
+    std::uint64_t* const payload = payload_;
+    in_overlapping_blocks(
+        keys,
+        [&](Key key) {
+          const Spot spot = probes.spot_of(hasher(key));
+          probes.for_each_page(spot, [&](std::uint64_t page) { pages.note(page); });
+          probes.prefetch(payload, spot);
+          return spot;
+        },
+        [&] { pages.settle(); },
+        [&](Spot spot, std::size_t index) { answers[index] = probe(probes, payload, spot); });
   }
 
   keys::Hasher hasher_;

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 
 #include "bitsieve/shape.hpp"
 #include "keys/digest.hpp"
@@ -53,29 +54,42 @@ class Paged {
     for (unsigned band = 0; band <= bands_; ++band) starts_.at(band) = band_start(band, bands_);
   }
 
-  /// Never falls as `high` rises, so sorted digests visit the pages in order.
-  [[nodiscard]] std::uint64_t page_of(keys::Digest digest) const {
-    return keys::scale(digest.high, pages_);
+  /// What a key's probes need, worked out once.
+  struct Spot {
+    std::uint64_t page;
+    /// With one band, its draw; otherwise the digest, since all the draws would crowd the cache.
+    std::conditional_t<OneBand, std::uint64_t, keys::Digest> source;
+  };
+
+  /// The page never falls as `high` rises, so sorted digests visit the pages in order.
+  [[nodiscard]] Spot spot_of(keys::Digest digest) const {
+    const std::uint64_t page = keys::scale(digest.high, pages_);
+    if constexpr (OneBand) {
+      return {page, keys::draw(digest, 0)};
+    } else {
+      return {page, digest};
+    }
   }
 
-  /// Starts to fetch the key's lines, and tells `note` its page.
-  template <class Note>
-  void prefetch(const std::uint64_t* payload, keys::Digest digest, Note note) const {
-    note(page_of(digest));
-    const std::uint64_t* const page = page_in(payload, digest);
-    for (unsigned band = 0; band < bands(); ++band) {
-      __builtin_prefetch(page + probe(digest, band).offset);
-    }
+  template <class Visit>
+  void for_each_page(Spot spot, Visit visit) const {
+    visit(spot.page);
+  }
+
+  void prefetch(const std::uint64_t* payload, Spot spot) const {
+    const std::uint64_t* const page = page_in(payload, spot);
+    for (unsigned band = 0; band < bands(); ++band)
+      __builtin_prefetch(page + probe(spot, band).offset);
   }
 
   /// Tells `before` the page before reading it.
   template <class Before>
-  [[nodiscard]] bool test(const std::uint64_t* payload, keys::Digest digest, Before before) const {
-    before(page_of(digest));
-    const std::uint64_t* const page = page_in(payload, digest);
+  [[nodiscard]] bool test(const std::uint64_t* payload, Spot spot, Before before) const {
+    const std::uint64_t* const page = page_in(payload, spot);
+    before(spot.page);
     bool all = true;
     for (unsigned band = 0; band < bands(); ++band) {
-      const auto [offset, pattern] = probe(digest, band);
+      const auto [offset, pattern] = probe(spot, band);
       all &= Lines::has(page + offset, pattern);
     }
     return all;
@@ -83,12 +97,12 @@ class Paged {
 
   /// Adds beside other writers. All set the missing bits in ascending order, and the last decides:
   /// whoever sets it has seen every earlier one set, so no second caller can also be told "new".
-  bool add(std::uint64_t* payload, keys::Digest digest) const {
-    std::uint64_t* const page = page_in(payload, digest);
+  bool add(std::uint64_t* payload, Spot spot) const {
+    std::uint64_t* const page = page_in(payload, spot);
     std::array<Probe, most_bands> probes;
     std::uint64_t missing = 0;
     for (unsigned band = 0; band < bands(); ++band) {
-      probes[band] = probe(digest, band);
+      probes[band] = probe(spot, band);
       missing |= std::uint64_t{Lines::missing(page + probes[band].offset, probes[band].pattern)}
                  << (band * line_words);
     }
@@ -105,12 +119,10 @@ class Paged {
   }
 
   /// Adds to bits that nobody else can see.
-  void set(std::uint64_t* payload, keys::Digest digest) const {
-    set_in_page(page_in(payload, digest), digest);
-  }
-  void set_in_page(std::uint64_t* page, keys::Digest digest) const {
+  void set(std::uint64_t* payload, Spot spot) const { set_in_page(page_in(payload, spot), spot); }
+  void set_in_page(std::uint64_t* page, Spot spot) const {
     for (unsigned band = 0; band < bands(); ++band) {
-      const auto [offset, pattern] = probe(digest, band);
+      const auto [offset, pattern] = probe(spot, band);
       Lines::set(page + offset, pattern);
     }
   }
@@ -122,16 +134,24 @@ class Paged {
   };
 
   /// The probe rule. A draw's top 16 bits pick the line, and its other 48 are the pattern.
-  [[nodiscard]] Probe probe(keys::Digest digest, unsigned band) const {
-    const std::uint64_t draw = keys::draw(digest, band);
+  [[nodiscard]] Probe probe(Spot spot, unsigned band) const {
+    const std::uint64_t draw = draw_of(spot, band);
     const std::uint64_t start = OneBand ? 0 : starts_[band];
     const std::uint64_t length = OneBand ? page_lines : starts_[band + 1] - start;
     return {(start + (((draw >> 48) * length) >> 16)) * line_words, draw};
   }
 
+  [[nodiscard]] static std::uint64_t draw_of(Spot spot, unsigned band) {
+    if constexpr (OneBand) {
+      return spot.source;
+    } else {
+      return keys::draw(spot.source, band);
+    }
+  }
+
   template <class Word>
-  [[nodiscard]] Word* page_in(Word* payload, keys::Digest digest) const {
-    return payload + page_of(digest) * store::page_words;
+  [[nodiscard]] Word* page_in(Word* payload, Spot spot) const {
+    return payload + spot.page * store::page_words;
   }
   [[nodiscard]] unsigned bands() const { return OneBand ? 1 : bands_; }
 

@@ -21,6 +21,9 @@ class Scattered {
  public:
   explicit Scattered(const Parameters& parameters) : rule_(parameters) {}
 
+  using Spot = keys::Digest;
+  [[nodiscard]] static Spot spot_of(keys::Digest digest) { return digest; }
+
   template <class Visit>
   void for_each_position(keys::Digest digest, Visit visit) const {
     rule_.all_of(digest, [&](std::uint64_t position) {
@@ -29,12 +32,14 @@ class Scattered {
     });
   }
 
-  template <class Note>
-  void prefetch(const std::uint64_t* payload, keys::Digest digest, Note note) const {
-    for_each_position(digest, [&](std::uint64_t position) {
-      note(position / store::page_bits);
-      __builtin_prefetch(payload + position / 64);
-    });
+  template <class Visit>
+  void for_each_page(keys::Digest digest, Visit visit) const {
+    for_each_position(digest, [&](std::uint64_t position) { visit(position / store::page_bits); });
+  }
+
+  void prefetch(const std::uint64_t* payload, keys::Digest digest) const {
+    for_each_position(digest,
+                      [&](std::uint64_t position) { __builtin_prefetch(payload + position / 64); });
   }
 
   template <class Before>

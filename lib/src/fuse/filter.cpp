@@ -67,6 +67,7 @@ class Filter final : public FileSieve {
   }
 
   void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const override {
+    store().pager().note_lookups(keys.size());
     const Table& shards = table();
     if (shards.empty()) {
       return in_blocks(keys, hasher_, [&](std::span<const keys::Digest> block, std::size_t first) {
@@ -87,6 +88,8 @@ class Filter final : public FileSieve {
                                  [slots](const Probe& probe) { return slots.match(probe); });
         });
   }
+
+  void require_sound_tables() const override { std::ignore = table(); }
 
  private:
   [[nodiscard]] const Table& table() const {
@@ -115,7 +118,7 @@ class Filter final : public FileSieve {
     for (const Probe& probe : probes) {
       slots_.for_each_page(probe, [&](std::uint64_t page) { pages.note(page); });
     }
-    pages.check();
+    pages.settle();
   }
 
   keys::Hasher hasher_;

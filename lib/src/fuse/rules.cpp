@@ -7,7 +7,6 @@
 namespace bitsieve::fuse {
 namespace {
 
-constexpr double default_fpp = 0.001;
 constexpr unsigned least_width = 4;
 constexpr unsigned most_width = 32;
 /// A 64-bit hash adds keys / 2^64 to the rate. At this width, that is 0.006% of it for each

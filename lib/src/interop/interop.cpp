@@ -134,10 +134,7 @@ void export_file(Format format, const fs::path& source, const fs::path& destinat
   const auto store = api::open_to_scan(source);
   const store::Image& image = store->image();
   require_fit(codec, *store);
-  if (!options.accept_abandoned && image.health().state == State::abandoned) {
-    throw Error(Errc::abandoned, source, "was abandoned by its writers, so it may be incomplete");
-  }
-  image.require_sound_sums();
+  api::require_whole(image, options.accept_abandoned);
   require_distinct(destination, source);
   std::optional<interop::Source> data;
   if (options.data) data.emplace(*options.data, interop::Source::Options{.what = "data"});

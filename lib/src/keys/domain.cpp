@@ -7,8 +7,7 @@
 
 #include "keys/forms.hpp"
 
-namespace bitsieve {
-namespace keys {
+namespace bitsieve::keys {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
@@ -69,7 +68,12 @@ bool is_name(std::string_view host) {
   return !host.empty() && std::ranges::all_of(host, in_name);
 }
 
-std::string to_punycode(Key key, const std::string& name) {
+std::string to_punycode(Key key, std::string name) {
+  // Releases of libidn2 disagree on the capital sharp s: "ss" before Unicode 15.1, and then the
+  // small letter. A key must not depend on which is installed.
+  constexpr std::string_view capital = "\u1E9E";
+  for (std::size_t at = 0; (at = name.find(capital, at)) != npos;)
+    name.replace(at, capital.size(), "\u00DF");
   char* ascii = nullptr;
   const int result = idn2_to_ascii_8z(name.c_str(), &ascii, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL);
   const std::unique_ptr<char, void (*)(void*)> owned(ascii, idn2_free);
@@ -97,18 +101,16 @@ std::string domain_of(std::string_view text) {
   return name;
 }
 
-}  // namespace keys
-
 std::vector<std::string> domain_and_parents(Key key) {
-  if (key.type() != Key::Type::bytes) keys::refuse(key, "is not a domain name");
-  const std::string name = keys::domain_of(key.bytes());
+  if (key.type() != Key::Type::bytes) refuse(key, "is not a domain name");
+  const std::string name = domain_of(key.bytes());
   std::vector<std::string> names{name};
   const std::string_view last_label = std::string_view(name).substr(name.rfind('.') + 1);
-  if (keys::is_ipv6(name) || std::ranges::all_of(last_label, keys::is_digit)) return names;
+  if (is_ipv6(name) || std::ranges::all_of(last_label, is_digit)) return names;
   for (std::size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) {
     if (name[dot + 1] != '.') names.push_back(name.substr(dot + 1));
   }
   return names;
 }
 
-}  // namespace bitsieve
+}  // namespace bitsieve::keys

@@ -4,8 +4,10 @@
 // `Errc::bad_key`.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "bitsieve/key.hpp"
 
@@ -16,6 +18,20 @@ namespace bitsieve::keys {
 
 /// For the forms `integer`, `int32` and `ipv4`. A negative number gives its two's complement.
 [[nodiscard]] std::uint64_t integer_of(Key key, KeyForm form);
+
+/// The usual way to write an integer, read several times as fast as `integer_of` reads any way.
+constexpr std::optional<std::uint64_t> plain_digits(Key key) {
+  constexpr std::size_t most_without_overflow = 19;
+  if (key.type() != Key::Type::bytes) return std::nullopt;
+  const std::string_view digits = key.bytes();
+  if (digits.empty() || digits.size() > most_without_overflow) return std::nullopt;
+  std::uint64_t value = 0;
+  for (const char digit : digits) {
+    if (digit < '0' || digit > '9') return std::nullopt;
+    value = value * 10 + (digit - '0');
+  }
+  return value;
+}
 
 /// Both ends are included.
 struct Interval {
@@ -28,6 +44,10 @@ struct Interval {
 
 /// The key in the `domain` form.
 [[nodiscard]] std::string domain_of(std::string_view text);
+
+/// The key in the `domain` form, then each of its parents: "mx.a.test", "a.test", "test".
+/// An IP address has no parents.
+[[nodiscard]] std::vector<std::string> domain_and_parents(Key key);
 
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 

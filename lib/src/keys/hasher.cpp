@@ -33,8 +33,7 @@ Hasher::Hasher(const Parameters& parameters)
     : seed_(parameters.seed),
       hash_(parameters.hash),
       form_(parameters.keys),
-      has_defaults_(hash_ == Hash::xxh3_64 && seed_ == 0 &&
-                    (form_ == KeyForm::bytes || form_ == KeyForm::text)) {}
+      plain_form_(hash_ == Hash::xxh3_64 && seed_ == 0 ? form_ : KeyForm{}) {}
 
 Digest Hasher::digest_any(Key key) const {
   if (form_ == KeyForm::integer && key.is_integer()) {

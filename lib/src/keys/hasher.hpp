@@ -21,19 +21,27 @@ class Hasher {
     if (!is_plain(key)) [[unlikely]] {
       return digest_any(key);
     }
+    return of_plain(key);
+  }
+
+  /// The usual case, which needs no call: the default hash and seed, and a short key with nothing
+  /// to normalise.
+  [[nodiscard]] bool is_plain(Key key) const {
+    if (key.type() != Key::Type::bytes) return false;
+    const std::string_view text = key.bytes();
+    if (text.empty() || text.size() > longest_plain) return false;
+    return plain_form_ == KeyForm::bytes ||
+           (plain_form_ == KeyForm::text && static_cast<unsigned char>(text.front()) > ' ' &&
+            static_cast<unsigned char>(text.back()) > ' ');
+  }
+  [[nodiscard]] static Digest of_plain(Key key) {
     const std::uint64_t hash = XXH3_64bits(key.bytes().data(), key.bytes().size());
     return {hash, hash};
   }
 
  private:
-  /// The usual case, worth having inline: the default hash and seed, and nothing to normalise.
-  [[nodiscard]] bool is_plain(Key key) const {
-    if (!has_defaults_ || key.type() != Key::Type::bytes) return false;
-    if (form_ == KeyForm::bytes) return true;
-    const std::string_view text = key.bytes();
-    return !text.empty() && static_cast<unsigned char>(text.front()) > ' ' &&
-           static_cast<unsigned char>(text.back()) > ' ';
-  }
+  /// XXH3 needs a loop past this.
+  static constexpr std::size_t longest_plain = 128;
 
   [[nodiscard]] Digest digest_any(Key key) const;
   [[nodiscard]] Digest hash(std::string_view bytes) const;
@@ -41,7 +49,7 @@ class Hasher {
   std::uint64_t seed_;
   Hash hash_;
   KeyForm form_;
-  bool has_defaults_;
+  KeyForm plain_form_;  ///< `form_`, or no form at all if the hash or the seed is not the default.
 };
 
 }  // namespace bitsieve::keys

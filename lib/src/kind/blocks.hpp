@@ -14,6 +14,15 @@ namespace bitsieve {
 /// Enough keys to keep memory busy, and few enough that their lines stay in the first-level cache.
 inline constexpr std::size_t block_keys = 256;
 
+/// Keys are as likely to miss the cache as the lines that they probe. The hardware would fetch them
+/// ahead, but the probes crowd its guesses out.
+inline void prefetch_key_after(std::span<const Key> keys, std::size_t index) {
+  constexpr std::size_t ahead = 32;
+  if (index + ahead < keys.size() && !keys[index + ahead].is_integer()) {
+    __builtin_prefetch(keys[index + ahead].bytes().data());
+  }
+}
+
 /// The shape of every batch call. It `prepare`s a block of keys, which starts their cache misses,
 /// and then calls `finish(prepared, index of the first)`. At a bad key it finishes those before it,
 /// as `Error::key_index` promises.
@@ -25,7 +34,10 @@ void in_blocks(std::span<const Key> keys, Prepare prepare, Finish finish) {
     const std::size_t count = std::min(block_keys, keys.size() - first);
     std::size_t ready = 0;
     try {
-      for (; ready < count; ++ready) block[ready] = prepare(keys[first + ready]);
+      for (; ready < count; ++ready) {
+        prefetch_key_after(keys, first + ready);
+        block[ready] = prepare(keys[first + ready]);
+      }
     } catch (Error& error) {
       finish(std::span<const Prepared>(block.data(), ready), first);
       error.set_key_index(first + ready);
@@ -33,6 +45,39 @@ void in_blocks(std::span<const Key> keys, Prepare prepare, Finish finish) {
     }
     finish(std::span<const Prepared>(block.data(), count), first);
   }
+}
+
+/// `in_blocks`, with no phase in which memory is idle: while one block is prepared, each key of the
+/// one before has its `finish(prepared, index)`. A `settle()` comes between a key's two steps.
+template <class Prepare, class Settle, class Finish>
+void in_overlapping_blocks(std::span<const Key> keys, Prepare prepare, Settle settle,
+                           Finish finish) {
+  std::array<std::invoke_result_t<Prepare, Key>, block_keys> ring;
+  std::size_t first = 0;
+  std::size_t ready = 0;
+  const auto drain = [&](std::size_t end) {
+    settle();
+    for (std::size_t i = end - std::min(end, block_keys); i < end; ++i)
+      finish(ring[i % block_keys], i);
+  };
+  try {
+    for (; first < keys.size(); first += block_keys) {
+      const std::size_t count = std::min(block_keys, keys.size() - first);
+      for (ready = 0; ready < count; ++ready) {
+        prefetch_key_after(keys, first + ready);
+        const auto next = prepare(keys[first + ready]);
+        if (first != 0) finish(ring[ready], first + ready - block_keys);
+        ring[ready] = next;
+      }
+      settle();
+    }
+  } catch (Error& error) {
+    if (error.code() != Errc::bad_key) throw;
+    drain(first + ready);
+    error.set_key_index(first + ready);
+    throw;
+  }
+  drain(keys.size());
 }
 
 }  // namespace bitsieve

@@ -18,7 +18,7 @@ class PagesToCheck {
       append(page);
     }
   }
-  void check() {
+  void settle() {
     if (!pages_.empty()) store_.check(pages_);
     pages_.clear();
   }
@@ -40,7 +40,7 @@ class PagesToClaim {
       append(page);
     }
   }
-  void claim() {
+  void settle() {
     if (!pages_.empty()) session_.claim(pages_);
     pages_.clear();
   }

@@ -18,6 +18,8 @@ class Sieve {
   virtual void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const = 0;
   [[nodiscard]] virtual Parameters parameters() const = 0;
   [[nodiscard]] virtual Info info(Counting counting) const = 0;
+  /// A kind may keep tables in its payload, and refuse them despite sound checksums.
+  virtual void require_sound_tables() const {}
 
   // Only a `Writer` calls these, so a sieve that is never written can leave them to throw.
   virtual bool add(Key key);

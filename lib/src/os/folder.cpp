@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <random>
 #include <system_error>
 
 #include "bitsieve/error.hpp"
@@ -69,9 +68,7 @@ void copy_permissions(const fs::path& model, const fs::path& path) {
 }
 
 StagedFolder::StagedFolder(const fs::path& target) : shown_as_(target), target_(resolved(target)) {
-  std::random_device random;
-  temporary_ = target_.parent_path() /
-               (".bitsieve-" + std::to_string(random()) + std::to_string(random()) + ".tmp");
+  temporary_ = temporary_beside(target_);
   const Call call{Op::link, shown_as_};
   if (attempt(call, [&] { return ::mkdir(temporary_.c_str(), ACCESSPERMS); }) == 0) return;
   if (errno != ENOENT) fail(call);
@@ -81,7 +78,7 @@ StagedFolder::StagedFolder(const fs::path& target) : shown_as_(target), target_(
 
 StagedFolder::~StagedFolder() {
   std::error_code left_behind;
-  fs::remove_all(temporary_, left_behind);
+  if (!maker_.is_ancestor()) fs::remove_all(temporary_, left_behind);
 }
 
 bool StagedFolder::publish_if_vacant() {

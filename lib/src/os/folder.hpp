@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "os/file.hpp"
+#include "os/locks.hpp"
 
 namespace bitsieve::os {
 
@@ -40,6 +41,7 @@ class StagedFolder {
  private:
   std::filesystem::path shown_as_;
   std::filesystem::path target_;
+  Maker maker_;  ///< A forked child leaves the temporary name to its parent.
   std::filesystem::path temporary_;
 };
 

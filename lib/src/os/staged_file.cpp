@@ -33,18 +33,14 @@ fs::path follow_links(const fs::path& given) {
   fail({Op::link, given}, ELOOP);
 }
 
-fs::path temporary_beside(const fs::path& target) {
-  std::random_device random;
-  return target.parent_path() /
-         (".bitsieve-" + std::to_string(random()) + std::to_string(random()) + ".tmp");
-}
-
 }  // namespace
 
 StagedFile::StagedFile(const fs::path& target)
     : target_(follow_links(target)), file_(create(target)) {}
 
-StagedFile::~StagedFile() { drop_temporary_name(); }
+StagedFile::~StagedFile() {
+  if (!maker_.is_ancestor()) drop_temporary_name();
+}
 
 File StagedFile::create(const fs::path& shown_as) {
   const auto open = [&](const fs::path& path, int flags) {
@@ -106,6 +102,12 @@ bool StagedFile::link_as(const fs::path& name) const {
 void StagedFile::drop_temporary_name() noexcept {
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
   temporary_.clear();
+}
+
+fs::path temporary_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() /
+         (".bitsieve-" + std::to_string(random()) + std::to_string(random()) + ".tmp");
 }
 
 void sync_name(const File& file, const fs::path& name) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "os/file.hpp"
+#include "os/locks.hpp"
 
 namespace bitsieve::os {
 
@@ -33,11 +34,15 @@ class StagedFile {
   void drop_temporary_name() noexcept;
 
   std::filesystem::path target_;
+  Maker maker_;                      ///< A forked child leaves the temporary name to its parent.
   std::filesystem::path temporary_;  ///< Empty while the file has no name.
   File file_;
 };
 
 /// Makes it outlive a power cut that `name` leads to the file.
 void sync_name(const File& file, const std::filesystem::path& name);
+
+/// A hidden name, chosen at random, in the folder of `target`.
+[[nodiscard]] std::filesystem::path temporary_beside(const std::filesystem::path& target);
 
 }  // namespace bitsieve::os

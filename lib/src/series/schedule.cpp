@@ -9,7 +9,6 @@ namespace bitsieve::series {
 namespace {
 
 constexpr std::uint64_t default_capacity = 100'000;
-constexpr double default_fpp = 0.001;
 /// Leaves room for the last possible layer to be tighter still.
 constexpr double lowest_fpp = 1e-15;
 /// A file's smallest payload, one page, holds about this many keys anyway.

@@ -12,8 +12,6 @@
 namespace bitsieve::series {
 namespace {
 
-constexpr std::size_t most_damage = 10'000;
-
 /// Reports the scans of all layers as one.
 class Progress {
  public:
@@ -112,7 +110,7 @@ Verification verify(const std::filesystem::path& path, const Files& files,
             verify_layer(folder, files, manifest, entry, progress.next(entry));
         summary.add(part.state, part.fingerprint);
         whole.damage.insert(whole.damage.end(), part.damage.begin(), part.damage.end());
-        whole.damage.resize(std::min(whole.damage.size(), most_damage));
+        whole.damage.resize(std::min(whole.damage.size(), Verification::most_damage));
       }
       whole.state = summary.state();
       whole.fingerprint = summary.fingerprint();

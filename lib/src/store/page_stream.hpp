@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 
 #include "store/draft.hpp"
 
 namespace bitsieve::store {
 
-/// Fills a draft from front to back, holding one chunk at a time, so each page is written once.
+/// Fills a draft from front to back, so each page is written once. While one chunk is
+/// filled, another thread checksums and writes the one before.
 class PageStream {
  public:
   explicit PageStream(Draft& draft) : draft_(draft) {}
@@ -14,8 +16,7 @@ class PageStream {
   /// The page to change. No later call may go back to an earlier chunk.
   Page& page(std::uint64_t number) {
     if (number / chunk_pages != chunk_.index()) [[unlikely]] {
-      draft_.put(chunk_);
-      chunk_.reset(number / chunk_pages);
+      move_to(number / chunk_pages);
     }
     return chunk_.edit(number % chunk_pages);
   }
@@ -24,11 +25,16 @@ class PageStream {
   }
 
   /// Writes the last chunk. The draft is then ready to commit.
-  void finish() { draft_.put(chunk_); }
+  void finish();
 
  private:
+  void move_to(std::uint64_t index);
+  void wait();
+
   Draft& draft_;
   Chunk chunk_;
+  Chunk leaving_;
+  std::future<void> written_;  ///< Last, so that its thread ends before the chunks are freed.
 };
 
 }  // namespace bitsieve::store

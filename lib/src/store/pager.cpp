@@ -29,6 +29,12 @@ void Pager::note_first_reads(std::uint64_t pages) {
   if ((first_reads_ += pages) > image_.geometry().pages / dense_share) decide();
 }
 
+// Deciding before the reads matters: one small page in the cache keeps a huge one out of its place.
+void Pager::note_lookups(std::uint64_t keys) {
+  if (writing_ || !undecided_.load(std::memory_order_relaxed)) return;
+  if (keys > image_.geometry().pages / dense_share) decide();
+}
+
 void Pager::note_adds(std::uint64_t keys) {
   if (keys >= full_batch && undecided_.load(std::memory_order_relaxed)) decide();
 }

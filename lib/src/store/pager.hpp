@@ -18,7 +18,8 @@ class Pager {
 
   /// Pages that this handle reads for the first time.
   void note_first_reads(std::uint64_t pages);
-  /// Keys that one call is about to add.
+  /// Keys that one call is about to look up, or to add.
+  void note_lookups(std::uint64_t keys);
   void note_adds(std::uint64_t keys);
 
  private:

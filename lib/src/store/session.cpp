@@ -137,11 +137,14 @@ void Session::claim(std::span<const std::uint64_t> pages) {
 
 void Session::mark(const std::vector<std::uint64_t>& chunks) {
   const Geometry& geometry = image_.geometry();
+  // First, since the scanner's reads would bring small pages where huge ones could be.
+  if (pager_.is_dense()) {
+    for (const std::uint64_t chunk : chunks) image_.mapping().populate(geometry.of_chunk(chunk));
+  }
   // Once marked, a chunk gets new checksums whatever it holds, so old damage must be found now.
   Scanner scanner(image_);
   Chunk copy;
   for (const std::uint64_t chunk : chunks) {
-    if (pager_.is_dense()) image_.mapping().populate(geometry.of_chunk(chunk));
     scanner.read(chunk, copy);
     // Space was reserved when the file was made, but a copy of it may have holes.
     if (!image_.traits().sparse) image_.file().allocate(geometry.of_chunk(chunk));

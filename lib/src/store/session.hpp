@@ -30,9 +30,7 @@ class Session {
           std::chrono::milliseconds timeout);
 
   /// A forked child has the memory of its parent's session, but not the locks.
-  [[nodiscard]] bool is_inherited() const {
-    return fork_depth_ != os::fork_depth.load(std::memory_order_relaxed);
-  }
+  [[nodiscard]] bool is_inherited() const { return maker_.is_ancestor(); }
 
   /// Whether the page may be stored to: it is checked, durably marked, and has disk behind it.
   [[nodiscard]] bool is_claimed(std::uint64_t page) const {
@@ -65,7 +63,7 @@ class Session {
   const Pager& pager_;
   std::chrono::milliseconds timeout_;
   os::Locks locks_;
-  std::uint32_t fork_depth_ = os::fork_depth;
+  os::Maker maker_;
   unsigned claim_shift_;  ///< A sparse file is claimed by the page, any other by the chunk.
   Flags claimed_;
   Flags marked_;

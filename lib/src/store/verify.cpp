@@ -14,8 +14,6 @@
 namespace bitsieve::store {
 namespace {
 
-constexpr std::size_t most_ranges = 10'000;
-
 /// Gathers damaged ranges from several threads, in bounded memory.
 class DamageList {
  public:
@@ -24,7 +22,7 @@ class DamageList {
     const auto added = ranges_.try_emplace(extent.offset, Range{extent.end(), what}).first;
     join_next(added);
     if (added != ranges_.begin()) join_next(std::prev(added));
-    if (ranges_.size() > most_ranges) ranges_.erase(std::prev(ranges_.end()));
+    if (ranges_.size() > Verification::most_damage) ranges_.erase(std::prev(ranges_.end()));
   }
 
   [[nodiscard]] std::vector<Damage> in(const std::filesystem::path& path) const {

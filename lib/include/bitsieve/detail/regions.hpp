@@ -1,5 +1,7 @@
 #pragma once
 
+// Not part of the API: what the Dask integration stands on.
+//
 // Builds one paged Bloom filter on many machines, none of which holds all of it. Each machine
 // hashes its own keys with `scatter`. The digests of a region are brought together, in any order,
 // for `fill`. One machine writes the regions with a `RegionWriter`. The file has the very bytes
@@ -18,7 +20,7 @@
 #include "bitsieve/options.hpp"
 #include "bitsieve/shape.hpp"
 
-namespace bitsieve {
+namespace bitsieve::detail {
 
 /// A filter's payload, cut into runs of whole MiB. Equal arguments give equal cuts on every
 /// machine. Threads may share it.
@@ -67,4 +69,4 @@ class RegionWriter {
   std::unique_ptr<Work> work_;
 };
 
-}  // namespace bitsieve
+}  // namespace bitsieve::detail
