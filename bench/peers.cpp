@@ -4,6 +4,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/bloom.hpp>
 #include <climits>
@@ -111,6 +112,7 @@ class Floor final : public Contender {
     ahead.fill(words_.data());
     std::uint64_t found = 0;
     for (std::size_t i = 0; i < keys.size(); ++i) {
+      __builtin_prefetch(keys[std::min(i + ahead.size(), keys.size() - 1)].data());
       found += *std::exchange(ahead[i % ahead.size()], word_of(keys[i]));
       __builtin_prefetch(ahead[i % ahead.size()]);
     }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "bitsieve/detail/prefetch.hpp"
 #include "columns.hpp"
 
 namespace bitsieve::python {
@@ -83,7 +84,7 @@ void prefetch_after(nb::handle iterable, std::size_t index) {
   const auto later = static_cast<Py_ssize_t>(index) + 16;
   PyObject* const list = iterable.ptr();
   if (!PyList_CheckExact(list) || later >= PyList_GET_SIZE(list)) return;
-  __builtin_prefetch(PyList_GET_ITEM(list, later), /*for writing*/ 1);
+  detail::prefetch(PyList_GET_ITEM(list, later));
 }
 
 /// One call's progress through its keys.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "bitsieve/detail/prefetch.hpp"
 #include "kind/blocks.hpp"
 #include "kind/page_batch.hpp"
 #include "store/used_pages.hpp"
@@ -43,7 +44,7 @@ void Bitmap::may_contain_each(std::span<const Key> keys, std::uint8_t* answers) 
         const std::uint64_t value = values_.to_look_up(key);
         if (value < bits_) {
           pages.note(value / page_bits);
-          __builtin_prefetch(payload_ + value / 64);
+          detail::prefetch(payload_ + value / 64);
         }
         return value;
       },
@@ -90,7 +91,7 @@ void Bitmap::change_values(Change to, std::span<const std::uint64_t> values,
                            std::uint8_t* answers) {
   PagesToClaim pages(store());
   for (const std::uint64_t value : values) {
-    __builtin_prefetch(payload_ + value / 64);
+    detail::prefetch(payload_ + value / 64);
     // Clearing a bit in a hole must not take disk.
     if (to == Change::set || is_set(value)) pages.note(value / page_bits);
   }

@@ -39,11 +39,12 @@ class Filter : public FileSieve {
   }
 
   void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const override {
-    PagesToCheck pages(store());
-    store().pager().note_lookups(keys.size());
-    probe_each(keys, answers, pages, [](const Probes& probes, std::uint64_t* payload, Spot spot) {
+    const auto test = [](const Probes& probes, std::uint64_t* payload, Spot spot) {
       return probes.test(payload, spot, [](std::uint64_t /*checked*/) {});
-    });
+    };
+    if (store().is_all_checked()) return probe_each(keys, answers, NoPages(), test);
+    store().pager().note_lookups(keys.size());
+    probe_each(keys, answers, PagesToCheck(store()), test);
   }
 
   bool add(Key key) override {
@@ -55,11 +56,11 @@ class Filter : public FileSieve {
   }
 
   void add_each(std::span<const Key> keys, std::uint8_t* answers) override {
-    PagesToClaim pages(store());
     store().pager().note_adds(keys.size());
-    probe_each(keys, answers, pages, [](const Probes& probes, std::uint64_t* payload, Spot spot) {
-      return probes.add(payload, spot);
-    });
+    probe_each(keys, answers, PagesToClaim(store()),
+               [](const Probes& probes, std::uint64_t* payload, Spot spot) {
+                 return probes.add(payload, spot);
+               });
   }
 
  private:
@@ -69,13 +70,13 @@ class Filter : public FileSieve {
   }
 
   template <class Pages, class Probe>
-  void probe_each(std::span<const Key> keys, std::uint8_t* answers, Pages& pages,
+  void probe_each(std::span<const Key> keys, std::uint8_t* answers, Pages pages,
                   Probe probe) const {
     // Copies, since a store of a byte could change any member, for all the compiler knows.
     const keys::Hasher hasher = hasher_;
     const Probes probes = probes_;
     std::uint64_t* const payload = payload_;
-    in_overlapping_blocks(
+    in_overlapping_blocks<Pages::block>(
         keys,
         [&](Key key) {
           const Spot spot = probes.spot_of(hasher(key));

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "bitsieve/detail/prefetch.hpp"
 #include "bitsieve/shape.hpp"
 #include "keys/digest.hpp"
 #include "store/geometry.hpp"
@@ -79,7 +80,7 @@ class Paged {
   void prefetch(const std::uint64_t* payload, Spot spot) const {
     const std::uint64_t* const page = page_in(payload, spot);
     for (unsigned band = 0; band < bands(); ++band)
-      __builtin_prefetch(page + probe(spot, band).offset);
+      detail::prefetch(page + probe(spot, band).offset);
   }
 
   /// Tells `before` the page before reading it.

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "bitsieve/detail/prefetch.hpp"
 #include "bitsieve/shape.hpp"
 #include "keys/digest.hpp"
 #include "store/geometry.hpp"
@@ -39,7 +40,7 @@ class Scattered {
 
   void prefetch(const std::uint64_t* payload, keys::Digest digest) const {
     for_each_position(digest,
-                      [&](std::uint64_t position) { __builtin_prefetch(payload + position / 64); });
+                      [&](std::uint64_t position) { detail::prefetch(payload + position / 64); });
   }
 
   template <class Before>

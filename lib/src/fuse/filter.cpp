@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "bitsieve/detail/prefetch.hpp"
 #include "fuse/fuse.hpp"
 #include "fuse/table.hpp"
 #include "keys/hasher.hpp"
@@ -19,7 +20,7 @@ struct Slots {
 
   void prefetch(const Probe& probe) const {
 #pragma GCC unroll 3
-    for (const std::uint64_t bit : probe.bits) __builtin_prefetch(payload + bit / 8);
+    for (const std::uint64_t bit : probe.bits) detail::prefetch(payload + bit / 8);
   }
 
   /// A slot may lie across two pages.
@@ -51,8 +52,7 @@ class Filter final : public FileSieve {
       : FileSieve(std::move(opened), rules),
         hasher_(store().parameters()),
         slots_{reinterpret_cast<const std::byte*>(store().image().payload()),
-               store().parameters().hashes},
-        pages_(store().image().geometry().pages) {}
+               store().parameters().hashes} {}
   ~Filter() override { delete table_.load(); }
 
   [[nodiscard]] bool may_contain(Key key) const override {
@@ -60,7 +60,7 @@ class Filter final : public FileSieve {
     const Table& shards = table();
     if (shards.empty()) return false;
     const Probe probe = shards.probe(digest);
-    if (!is_all_checked()) {
+    if (!store().is_all_checked()) {
       slots_.for_each_page(probe, [&](std::uint64_t page) { store().check(page); });
     }
     return slots_.match(probe);
@@ -83,7 +83,7 @@ class Filter final : public FileSieve {
           return probe;
         },
         [&](std::span<const Probe> probes, std::size_t first) {
-          if (!is_all_checked()) check_pages(probes);
+          if (!store().is_all_checked()) check_pages(probes);
           std::ranges::transform(probes, answers + first,
                                  [slots](const Probe& probe) { return slots.match(probe); });
         });
@@ -104,15 +104,6 @@ class Filter final : public FileSieve {
     return table_.compare_exchange_strong(winner, fresh.get()) ? *fresh.release() : *winner;
   }
 
-  /// A busy handle soon has read every page, and from then on is spared three tests a key.
-  [[nodiscard]] bool is_all_checked() const {
-    std::uint64_t page = first_unchecked_.load(std::memory_order_acquire);
-    while (page < pages_ && store().is_checked(page)) {
-      first_unchecked_.store(++page, std::memory_order_release);
-    }
-    return page == pages_;
-  }
-
   void check_pages(std::span<const Probe> probes) const {
     PagesToCheck pages(store());
     for (const Probe& probe : probes) {
@@ -123,11 +114,8 @@ class Filter final : public FileSieve {
 
   keys::Hasher hasher_;
   Slots slots_;
-  std::uint64_t pages_;
   /// Owned. The first lookup reads it, so that opening reads only the header.
   mutable std::atomic<const Table*> table_ = nullptr;
-  /// Every page before this one is checked. A race can only set it back.
-  mutable std::atomic<std::uint64_t> first_unchecked_ = 0;
 };
 
 }  // namespace

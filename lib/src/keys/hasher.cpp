@@ -35,7 +35,14 @@ Hasher::Hasher(const Parameters& parameters)
       form_(parameters.keys),
       plain_form_(hash_ == Hash::xxh3_64 && seed_ == 0 ? form_ : KeyForm{}) {}
 
-Digest Hasher::digest_any(Key key) const {
+[[gnu::flatten]] Digest Hasher::digest_any(Key key) const {
+  if (hash_ != Hash::xxh3_128 || seed_ != 0 || !is_short_and_normal(key, form_))
+    return digest_normalised(key);
+  const XXH128_hash_t wide = XXH3_128bits(key.bytes().data(), key.bytes().size());
+  return {wide.high64, wide.low64};
+}
+
+[[gnu::noinline]] Digest Hasher::digest_normalised(Key key) const {
   if (form_ == KeyForm::integer && key.is_integer()) {
     const std::uint64_t value = key.integer();
     return hash({reinterpret_cast<const char*>(&value), sizeof value});

@@ -26,30 +26,33 @@ class Hasher {
 
   /// The usual case, which needs no call: the default hash and seed, and a short key with nothing
   /// to normalise.
-  [[nodiscard]] bool is_plain(Key key) const {
-    if (key.type() != Key::Type::bytes) return false;
-    const std::string_view text = key.bytes();
-    if (text.empty() || text.size() > longest_plain) return false;
-    return plain_form_ == KeyForm::bytes ||
-           (plain_form_ == KeyForm::text && static_cast<unsigned char>(text.front()) > ' ' &&
-            static_cast<unsigned char>(text.back()) > ' ');
-  }
+  [[nodiscard]] bool is_plain(Key key) const { return is_short_and_normal(key, plain_form_); }
   [[nodiscard]] static Digest of_plain(Key key) {
     const std::uint64_t hash = XXH3_64bits(key.bytes().data(), key.bytes().size());
     return {hash, hash};
   }
 
  private:
+  [[nodiscard]] static bool is_short_and_normal(Key key, KeyForm form) {
+    if (key.type() != Key::Type::bytes) return false;
+    const std::string_view text = key.bytes();
+    if (text.empty() || text.size() > longest_plain) return false;
+    return form == KeyForm::bytes ||
+           (form == KeyForm::text && static_cast<unsigned char>(text.front()) > ' ' &&
+            static_cast<unsigned char>(text.back()) > ' ');
+  }
+
   /// XXH3 needs a loop past this.
   static constexpr std::size_t longest_plain = 128;
 
   [[nodiscard]] Digest digest_any(Key key) const;
+  [[nodiscard]] Digest digest_normalised(Key key) const;
   [[nodiscard]] Digest hash(std::string_view bytes) const;
 
   std::uint64_t seed_;
   Hash hash_;
   KeyForm form_;
-  KeyForm plain_form_;  ///< `form_`, or no form at all if the hash or the seed is not the default.
+  KeyForm plain_form_;  ///< `form_`, or no form at all with another hash or a seed.
 };
 
 }  // namespace bitsieve::keys

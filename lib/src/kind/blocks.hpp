@@ -6,6 +6,7 @@
 #include <span>
 #include <type_traits>
 
+#include "bitsieve/detail/prefetch.hpp"
 #include "bitsieve/error.hpp"
 #include "bitsieve/key.hpp"
 
@@ -19,7 +20,7 @@ inline constexpr std::size_t block_keys = 256;
 inline void prefetch_key_after(std::span<const Key> keys, std::size_t index) {
   constexpr std::size_t ahead = 32;
   if (index + ahead < keys.size() && !keys[index + ahead].is_integer()) {
-    __builtin_prefetch(keys[index + ahead].bytes().data());
+    detail::prefetch(keys[index + ahead].bytes().data());
   }
 }
 
@@ -49,24 +50,23 @@ void in_blocks(std::span<const Key> keys, Prepare prepare, Finish finish) {
 
 /// `in_blocks`, with no phase in which memory is idle: while one block is prepared, each key of the
 /// one before has its `finish(prepared, index)`. A `settle()` comes between a key's two steps.
-template <class Prepare, class Settle, class Finish>
+template <std::size_t Block, class Prepare, class Settle, class Finish>
 void in_overlapping_blocks(std::span<const Key> keys, Prepare prepare, Settle settle,
                            Finish finish) {
-  std::array<std::invoke_result_t<Prepare, Key>, block_keys> ring;
+  std::array<std::invoke_result_t<Prepare, Key>, Block> ring;
   std::size_t first = 0;
   std::size_t ready = 0;
   const auto drain = [&](std::size_t end) {
     settle();
-    for (std::size_t i = end - std::min(end, block_keys); i < end; ++i)
-      finish(ring[i % block_keys], i);
+    for (std::size_t i = end - std::min(end, Block); i < end; ++i) finish(ring[i % Block], i);
   };
   try {
-    for (; first < keys.size(); first += block_keys) {
-      const std::size_t count = std::min(block_keys, keys.size() - first);
+    for (; first < keys.size(); first += Block) {
+      const std::size_t count = std::min(Block, keys.size() - first);
       for (ready = 0; ready < count; ++ready) {
         prefetch_key_after(keys, first + ready);
         const auto next = prepare(keys[first + ready]);
-        if (first != 0) finish(ring[ready], first + ready - block_keys);
+        if (first != 0) finish(ring[ready], first + ready - Block);
         ring[ready] = next;
       }
       settle();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "kind/blocks.hpp"
 #include "store/store.hpp"
 
 namespace bitsieve {
@@ -11,6 +12,8 @@ namespace bitsieve {
 /// waits for the disk.
 class PagesToCheck {
  public:
+  static constexpr std::size_t block = block_keys;
+
   explicit PagesToCheck(const store::Store& store) : store_(store) {}
 
   void note(std::uint64_t page) {
@@ -30,9 +33,20 @@ class PagesToCheck {
   std::vector<std::uint64_t> pages_;
 };
 
+/// Stands in for `PagesToCheck` once there are none.
+struct NoPages {
+  /// With no disk to wait for, a shorter block keeps the first-level cache roomier.
+  static constexpr std::size_t block = 32;
+
+  void note(std::uint64_t /*page*/) {}
+  void settle() {}
+};
+
 /// The pages that a block of keys is the first to write. Claiming them together takes one sync.
 class PagesToClaim {
  public:
+  static constexpr std::size_t block = block_keys;
+
   explicit PagesToClaim(store::Store& store) : session_(store.session()) {}
 
   void note(std::uint64_t page) {

@@ -22,8 +22,10 @@ class Flags {
   [[nodiscard]] bool test(std::uint64_t i) const {
     return ((load(words_.get()[i / 64]) >> (i % 64)) & 1) != 0;
   }
-  void set(std::uint64_t i) {
-    std::atomic_ref(words_.get()[i / 64]).fetch_or(std::uint64_t{1} << (i % 64));
+  /// Whether it was clear.
+  bool set(std::uint64_t i) {
+    const std::uint64_t bit = std::uint64_t{1} << (i % 64);
+    return (std::atomic_ref(words_.get()[i / 64]).fetch_or(bit) & bit) == 0;
   }
 
  private:

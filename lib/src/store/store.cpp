@@ -9,6 +9,7 @@ Store::Store(const std::filesystem::path& path, os::Mode mode, const OpenOptions
     : image_(path, mode),
       pager_(image_, mode, options.access),
       checked_(image_.geometry().pages),
+      unchecked_(image_.geometry().pages),
       location_(mode == os::Mode::write ? std::filesystem::absolute(path) : ""),
       lock_timeout_(options.lock_timeout) {}
 
@@ -57,7 +58,7 @@ void Store::check_first_read(std::uint64_t page) const {
   if (standing == Standing::damaged || !checksums.could_become(recorded, actual)) {
     throw_damage(image_, image_.geometry().of_pages(page), "payload");
   }
-  checked_.set(page);
+  if (checked_.set(page)) --unchecked_;
 }
 
 // No mutex guards this, since a fork could leave one locked for ever. Threads race instead.

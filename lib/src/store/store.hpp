@@ -30,6 +30,10 @@ class Store {
   [[nodiscard]] Pager& pager() const { return pager_; }
 
   [[nodiscard]] bool is_checked(std::uint64_t page) const { return checked_.test(page); }
+  /// A busy handle soon has read every page, and from then on is spared a test for each.
+  [[nodiscard]] bool is_all_checked() const {
+    return unchecked_.load(std::memory_order_acquire) == 0;
+  }
   /// Throws `Errc::damaged`. Costs a bit test after the first time.
   void check(std::uint64_t page) const {
     if (!is_checked(page)) [[unlikely]] {
@@ -65,6 +69,7 @@ class Store {
   Image image_;
   mutable Pager pager_;
   mutable Flags checked_;
+  mutable std::atomic<std::uint64_t> unchecked_;
   std::filesystem::path location_;  ///< Absolute, since a child may have changed its folder.
   std::chrono::milliseconds lock_timeout_;
   std::atomic<Link*> sessions_ = nullptr;

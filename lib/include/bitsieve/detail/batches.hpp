@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "bitsieve/detail/prefetch.hpp"
 #include "bitsieve/key.hpp"
 
 namespace bitsieve::detail {
@@ -47,7 +48,7 @@ void in_batches(Range&& range, Projection& projection, Consume consume) {
     for (std::size_t first = 0; first < size; first += batch_keys) {
       const std::size_t count = std::min(size - first, batch_keys);
       for (std::size_t i = 0; i < count; ++i) {
-        __builtin_prefetch(items + std::min(first + i + items_ahead, size - 1));
+        prefetch(items + std::min(first + i + items_ahead, size - 1));
         keys[i] = std::invoke(projection, items[first + i]);
       }
       consume(std::span<const Key>(keys.data(), count), first);
