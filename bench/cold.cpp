@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::uint64_t added = 10'000'000;
 constexpr std::size_t scattered_keys = 500;
-constexpr int rounds = 5;
+constexpr int rounds = 9;
 constexpr const char* file = "cold.bloom";
 
 struct ColdCost {
@@ -51,7 +51,7 @@ void scattered_lookups(Urls& urls) {
   fmt::print("| {} cold lookups, as a batch | {:.0f} µs a key |\n", scattered_keys,
              median(batched));
   report_target("Cold lookups, pages read", pages, Bound::at_most, 3, "a key");
-  report_target("Cold lookups, a batch", median(singly) / median(batched), Bound::at_least, 3,
+  report_target("Cold lookups, a batch", median_ratio(singly, batched), Bound::at_least, 3,
                 "× as fast as single calls");
 }
 

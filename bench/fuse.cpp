@@ -9,7 +9,7 @@ namespace bench {
 void fuse() {
   constexpr std::uint64_t count = 10'000'000;
   constexpr std::size_t turn_keys = 1'000'000;
-  constexpr int rounds = 5;
+  constexpr int rounds = 7;
   const std::array<std::pair<const char*, bitsieve::Shape>, 3> shapes{{
       {"Fuse", {.kind = bitsieve::Kind::fuse}},
       {"Paged Bloom, sized for its keys", {}},
@@ -48,9 +48,9 @@ void fuse() {
                static_cast<double>(false_positives[i]) / rounds / turn_keys, median(builds[i]),
                median(lookups[i]));
   }
-  report_target("Fuse filter, batch lookup", median(lookups[0]) / median(lookups[1]),
-                Bound::at_most, 2, "× the paged filter's");
-  report_target("Fuse filter, build", median(builds[0]) / median(builds[1]), Bound::at_most, 3,
+  report_target("Fuse filter, batch lookup", median_ratio(lookups[0], lookups[1]), Bound::at_most,
+                2, "× the paged filter's");
+  report_target("Fuse filter, build", median_ratio(builds[0], builds[1]), Bound::at_most, 3,
                 "× the paged filter's, both sized for their keys");
 }
 

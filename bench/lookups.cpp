@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "bitsieve/shape.hpp"
 #include "contender.hpp"
@@ -13,15 +14,17 @@ namespace {
 
 /// Contenders take turns at this many keys, so that all meet the same noise.
 constexpr std::size_t turn_keys = 1'000'000;
-constexpr int rounds = 7;
+constexpr int rounds = 15;
 constexpr std::uint64_t headline_capacity = 100'000'000;
 constexpr std::array<double, 3> hit_shares{1, 0, 0.5};
 
-/// Nanoseconds a key.
+/// Nanoseconds a key, in each round.
+using Times = std::vector<double>;
+
 struct Result {
-  double add = 0;
-  std::array<double, hit_shares.size()> batch{};
-  double single = 0;
+  Times add;
+  std::array<Times, hit_shares.size()> batch;
+  Times single;
   double rate = 0;
 };
 
@@ -35,7 +38,8 @@ class Race {
       const Keys keys =
           urls_.in_order(first, std::min<std::uint64_t>(turn_keys, capacity_ - first));
       for (std::size_t i = 0; i < contenders_.size(); ++i) {
-        results_[i].add += nanoseconds_each(capacity_, [&] { contenders_[i]->add(keys); });
+        results_[i].add.push_back(
+            nanoseconds_each(keys.size(), [&] { contenders_[i]->add(keys); }));
       }
     }
     for (const auto& contender : contenders_) contender->finish();
@@ -55,10 +59,10 @@ class Race {
 
   void measure_lookups() {
     for (std::size_t share = 0; share < hit_shares.size(); ++share) {
-      const auto times = median_times(hit_shares.at(share), &Contender::look_up_batch);
+      const auto times = time_rounds(hit_shares.at(share), &Contender::look_up_batch);
       for (std::size_t i = 0; i < times.size(); ++i) results_[i].batch.at(share) = times[i];
     }
-    const auto times = median_times(0.5, &Contender::look_up_singly);
+    const auto times = time_rounds(0.5, &Contender::look_up_singly);
     for (std::size_t i = 0; i < times.size(); ++i) results_[i].single = times[i];
   }
 
@@ -73,16 +77,17 @@ class Race {
       fmt::print("| {} | {:.1f} | {} | {:.1f} | {:.1f} | {:.1f} | {:.1f} | {:.1f} |\n",
                  contenders_[i]->name(),
                  static_cast<double>(contenders_[i]->bits()) / static_cast<double>(capacity_),
-                 is_filter ? fmt::format("{:.1e}", result.rate) : "", result.add, result.batch[0],
-                 result.batch[1], result.batch[2], result.single);
+                 is_filter ? fmt::format("{:.1e}", result.rate) : "", median(result.add),
+                 median(result.batch[0]), median(result.batch[1]), median(result.batch[2]),
+                 median(result.single));
     }
   }
 
   [[nodiscard]] const std::vector<Result>& results() const { return results_; }
 
  private:
-  std::vector<double> median_times(double hit_share, std::uint64_t (Contender::*look_up)(Keys)) {
-    std::vector<std::vector<double>> samples(contenders_.size());
+  std::vector<Times> time_rounds(double hit_share, std::uint64_t (Contender::*look_up)(Keys)) {
+    std::vector<Times> samples(contenders_.size());
     for (int round = 0; round < rounds; ++round) {
       const Keys keys = urls_.at_random(capacity_, hit_share, turn_keys);
       for (std::size_t turn = 0; turn < contenders_.size(); ++turn) {
@@ -94,9 +99,7 @@ class Race {
         require(hit_share < 1 || found == keys.size(), "every added key is found");
       }
     }
-    std::vector<double> medians(samples.size());
-    std::ranges::transform(samples, medians.begin(), median);
-    return medians;
+    return samples;
   }
 
   Contenders contenders_;
@@ -106,15 +109,18 @@ class Race {
 };
 
 void report_targets(const Result& built, const Result& shared, std::span<const Result> boosts) {
-  const auto fastest = [&](auto time) { return time(std::ranges::min(boosts, {}, time)); };
-  const double add = fastest([](const Result& result) { return result.add; });
-  const double batch = fastest([](const Result& result) { return result.batch[2]; });
-  const double single = fastest([](const Result& result) { return result.single; });
-  const char* const unit = "× Boost's fastest";
-  report_target("Batch lookup", built.batch[2] / batch, Bound::at_most, 0.9, unit);
-  report_target("Batch add, private file", built.add / add, Bound::at_most, 1.0, unit);
-  report_target("Batch add-if-new, shared", shared.add / add, Bound::at_most, 2.0, unit);
-  report_target("Single lookup", built.single / single, Bound::at_most, 1.1, unit);
+  const auto report = [&](const char* work, const Result& ours, auto times, double most) {
+    double worst = 0;
+    for (const Result& boost : boosts) {
+      worst = std::max(worst, median_ratio(std::invoke(times, ours), std::invoke(times, boost)));
+    }
+    report_target(work, worst, Bound::at_most, most, "× Boost's fastest");
+  };
+  report(
+      "Batch lookup", built, [](const Result& result) { return result.batch.back(); }, 0.9);
+  report("Batch add, private file", built, &Result::add, 1.0);
+  report("Batch add-if-new, shared", shared, &Result::add, 2.0);
+  report("Single lookup", built, &Result::single, 1.1);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <functional>
 #include <stdexcept>
 #include <string>
 
@@ -14,6 +15,12 @@ namespace bench {
 double median(std::vector<double> samples) {
   std::ranges::sort(samples);
   return samples.at(samples.size() / 2);
+}
+
+double median_ratio(const std::vector<double>& ours, const std::vector<double>& theirs) {
+  std::vector<double> ratios(ours.size());
+  std::ranges::transform(ours, theirs, ratios.begin(), std::divides{});
+  return median(ratios);
 }
 
 void require(bool holds, std::string_view claim) {

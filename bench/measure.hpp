@@ -22,6 +22,10 @@ double nanoseconds_each(std::uint64_t count, const Work& work) {
 
 [[nodiscard]] double median(std::vector<double> samples);
 
+/// The median of the rounds' own ratios. A machine's speed drifts, but little within a round.
+[[nodiscard]] double median_ratio(const std::vector<double>& ours,
+                                  const std::vector<double>& theirs);
+
 /// Keeps the compiler from dropping the work that made a value.
 inline void keep(std::uint64_t value) { asm volatile("" : : "r"(value)); }
 

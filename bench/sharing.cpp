@@ -71,8 +71,8 @@ void sharing() {
       twos.push_back(throughput(std::span(keys).last(2), warm, work));
     }
     fmt::print("| {} | {:.1f} | {:.1f} |\n", name, median(ones) / 1e6, median(twos) / 1e6);
-    report_target(fmt::format("Two processes, {}", name), median(twos) / median(ones),
-                  Bound::at_least, 1.7, "× one");
+    report_target(fmt::format("Two processes, {}", name), median_ratio(twos, ones), Bound::at_least,
+                  1.7, "× one");
   };
   fmt::print(
       "### Two processes on one 200 MB file\n\n"

@@ -39,8 +39,10 @@ class Gzip final : public Source {
       between_members_ = result == Z_STREAM_END;
       if (between_members_) {
         ::inflateReset(&stream_);
+        has_whole_member_ = true;
       } else if (result != Z_OK) {
-        refuse_archive(path_, stream_.msg);
+        const bool is_extra = has_whole_member_ && stream_.total_out == 0;
+        refuse_archive(path_, is_extra ? "bytes are left over at its end" : stream_.msg);
       }
     }
     return room.size() - stream_.avail_out;
@@ -52,6 +54,7 @@ class Gzip final : public Source {
   std::vector<char> buffer_ = std::vector<char>(std::size_t{64} << 10);
   z_stream stream_{};
   bool between_members_ = false;
+  bool has_whole_member_ = false;
 };
 
 }  // namespace

@@ -79,6 +79,13 @@ class Archive final : public Source {
            archive_filter_count(archive_.get()) == filters;
   }
 
+  [[nodiscard]] bool uses(int filter) const {
+    for (int i = 0; i < archive_filter_count(archive_.get()); ++i) {
+      if (archive_filter_code(archive_.get(), i) == filter) return true;
+    }
+    return false;
+  }
+
   std::optional<std::string> next_stream() override {
     if (std::exchange(begun_, true)) read_header();
     for (; entry_ != nullptr; read_header()) {
@@ -166,6 +173,10 @@ std::unique_ptr<Source> open_source(const std::string& path, const Stop& stop) {
     auto archive = std::make_unique<Archive>(path, size);
     if (archive->is_only(ARCHIVE_FILTER_GZIP))
       return open_gzip(path, std::make_unique<Stream>(path, stop));
+    if (archive->uses(ARCHIVE_FILTER_GZIP)) {
+      throw InputError(path + ": is packed twice, once by gzip, whose checksum would go unread",
+                       "unpack the outer layer first");
+    }
     if (!archive->is_only(ARCHIVE_FILTER_NONE)) return archive;
   }
   return std::make_unique<Stream>(path, stop);

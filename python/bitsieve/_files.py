@@ -48,17 +48,11 @@ class Builder:
     ) -> None:
         minimum = whole("min_keys", min_keys)
         self._builder = _core.Builder(path, shape_of(shape), replacing(force), minimum)
-        self._shape = shape
+        self._form = _form_of(shape)
         self._info: Info | None = None
 
     def update(self, keys: Keys) -> None:
-        self._builder.update(without_line_ends(keys, self._form))
-
-    def _form(self) -> str:
-        if like := self._shape.get("like"):
-            return info(like).keys
-        is_bitmap = self._shape.get("kind") == "bitmap"
-        return self._shape.get("keys") or ("int" if is_bitmap else "bytes")
+        self._builder.update(without_line_ends(keys, lambda: self._form))
 
     def commit(self) -> Info:
         """Seals and syncs the file, then gives it its name. A second call only repeats the info."""
@@ -170,6 +164,12 @@ def _merge(
             list(inputs), output, into, operation, replacing(force), force, _threads(threads)
         )
     )
+
+
+def _form_of(shape: Shape) -> str:
+    if like := shape.get("like"):
+        return info(like).keys
+    return shape.get("keys") or ("int" if shape.get("kind") == "bitmap" else "bytes")
 
 
 def _threads(threads: int) -> int:

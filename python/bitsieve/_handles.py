@@ -189,7 +189,7 @@ class Filter(_core.Handle):
         return f"<bitsieve.{type(self).__name__} {str(self._path)!r} {state}>"
 
     def _checked(self, keys: Keys) -> Keys:
-        return without_line_ends(keys, lambda: self.info().keys)
+        return without_line_ends(keys, self._form)
 
     def _require_open(self) -> None:
         if self.closed:

@@ -16,7 +16,7 @@ namespace {
 // stay in the cache from when they are gathered until they are hashed.
 constexpr std::size_t array_stretch = std::size_t{1} << 20;
 constexpr std::size_t array_step = 4096;
-constexpr std::size_t object_stretch = 8192;
+constexpr std::size_t object_stretch = 4096;
 constexpr std::size_t object_stretch_bytes = std::size_t{16} << 20;
 
 [[noreturn]] void refuse_none() { throw nb::type_error("None is not a key, and cannot be added"); }
@@ -84,7 +84,10 @@ void prefetch_after(nb::handle iterable, std::size_t index) {
   const auto later = static_cast<Py_ssize_t>(index) + 16;
   PyObject* const list = iterable.ptr();
   if (!PyList_CheckExact(list) || later >= PyList_GET_SIZE(list)) return;
-  detail::prefetch(PyList_GET_ITEM(list, later));
+  // A short text lies in its object, and reaches into the next line.
+  const auto* const object = reinterpret_cast<const char*>(PyList_GET_ITEM(list, later));
+  detail::prefetch(object);
+  detail::prefetch(object + sizeof(PyASCIIObject) + 16);
 }
 
 /// One call's progress through its keys.

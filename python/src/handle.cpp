@@ -193,6 +193,9 @@ void bind_any_kind(nb::class_<Handle>& type) {
   type.def("_sync", [](Handle& self) {
     self.file.without_gil([&](Reader& reader) { self.writer(reader).sync(); });
   });
+  type.def("_form", [](Handle& self) {
+    return name_of(self.file.without_gil([](Reader& reader) { return reader.parameters().keys; }));
+  });
   type.def("_info", [](Handle& self, bool exact) {
     return fields_of(self.file.without_gil(
         [&](Reader& reader) { return reader.info(exact ? Counting::exact : Counting::sampled); }));

@@ -143,7 +143,10 @@ def test_a_cut_archive_is_an_error(build, pack):
 
 def test_damage_inside_a_gzip_file_is_an_error(build):
     stored = gzip.compress(b"a.test\nb.test\n", compresslevel=0)
-    assert b"incorrect data check" in build(stored.replace(b"b.test", b"c.test"), status=2).stderr
+    damaged = stored.replace(b"b.test", b"c.test")
+    assert b"incorrect data check" in build(damaged, status=2).stderr
+    assert b"packed twice" in build(bz2.compress(damaged), status=2).stderr
+    assert b"left over" in build(stored + b"\n", status=2).stderr
 
 
 @pytest.mark.parametrize("length", [0, 3, 12])

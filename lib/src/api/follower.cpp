@@ -112,6 +112,7 @@ class Follower final : public Sieve {
                   "its key form is " + std::string(name_of(form)) + ", not " +
                       std::string(name_of(*form_)) + " as before");
     }
+    if (form_) sieve->require_sound_tables();
     form_ = form;
     current_.exchange(std::move(sieve));
     identity_ = identity;

@@ -53,7 +53,7 @@ class BitmapAssembly final : public Assembly {
         keys, [&](Key key) { return values_.one_or_range(key); },
         [&](std::span<const Interval> intervals, std::size_t /*first*/) {
           to_sort.clear();
-          const std::scoped_lock guard(mutex_);
+          std::unique_lock guard(mutex_);
           for (const auto [first, last] : intervals) {
             if (first == last && first < low_bits) {
               low_.set(first);
@@ -61,6 +61,7 @@ class BitmapAssembly final : public Assembly {
               to_sort.push_back({first, last});
             }
           }
+          guard.unlock();
           intervals_.add(to_sort);
         });
   }

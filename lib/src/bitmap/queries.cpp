@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "bitmap/values.hpp"
 #include "store/census.hpp"
@@ -34,8 +35,11 @@ std::size_t list_page(const store::Store& store, std::uint64_t page, std::uint64
                       std::span<std::uint64_t> room) {
   const std::uint64_t end = (page + 1) * page_words;
   std::size_t filled = 0;
-  for (std::uint64_t first = std::max(from / 64, page * page_words); first < end; first += 64) {
-    for (auto used = used_words(store, first, std::min(first + 64, end)); used != 0;
+  // A search for one value most often ends in its first word.
+  std::uint64_t step = room.size() == 1 ? 1 : 64;
+  for (std::uint64_t first = std::max(from / 64, page * page_words); first < end;
+       first += std::exchange(step, 64)) {
+    for (auto used = used_words(store, first, std::min(first + step, end)); used != 0;
          used &= used - 1) {
       const std::uint64_t index = first + std::countr_zero(used);
       std::uint64_t word = word_at(store, index);

@@ -24,7 +24,8 @@ class Filter : public FileSieve {
         payload_(store().image().payload()) {}
 
   /// The fewer instructions a lookup has, the more of them the CPU overlaps. So the usual one makes
-  /// no call, and saves no register for one.
+  /// no call, and saves no register for one. It probes before it knows the page to be checked, and
+  /// drops the answer if not.
   [[nodiscard]] bool may_contain(Key key) const override {
     if (hasher_.is_plain(key)) [[likely]] {
       bool checked = true;
@@ -35,16 +36,15 @@ class Filter : public FileSieve {
         return found;
       }
     }
-    return may_contain_any(key);
+    return may_contain_checking(key);
   }
 
   void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const override {
     const auto test = [](const Probes& probes, std::uint64_t* payload, Spot spot) {
       return probes.test(payload, spot, [](std::uint64_t /*checked*/) {});
     };
-    if (store().is_all_checked()) return probe_each(keys, answers, NoPages(), test);
-    store().pager().note_lookups(keys.size());
-    probe_each(keys, answers, PagesToCheck(store()), test);
+    with_pages_to_check(store(), keys.size(),
+                        [&](auto pages) { probe_each(keys, answers, std::move(pages), test); });
   }
 
   bool add(Key key) override {
@@ -63,12 +63,14 @@ class Filter : public FileSieve {
                });
   }
 
- private:
-  [[nodiscard, gnu::noinline]] bool may_contain_any(Key key) const {
+ protected:
+  /// Virtual, so that a kernel can compile it anew without its joining `may_contain`.
+  [[nodiscard]] virtual bool may_contain_checking(Key key) const {
     return probes_.test(payload_, probes_.spot_of(hasher_(key)),
                         [&](std::uint64_t page) { store().check(page); });
   }
 
+ private:
   template <class Pages, class Probe>
   void probe_each(std::span<const Key> keys, std::uint8_t* answers, Pages pages,
                   Probe probe) const {
@@ -76,15 +78,14 @@ class Filter : public FileSieve {
     const keys::Hasher hasher = hasher_;
     const Probes probes = probes_;
     std::uint64_t* const payload = payload_;
-    in_overlapping_blocks<Pages::block>(
-        keys,
+    in_overlapping_blocks(
+        keys, pages,
         [&](Key key) {
           const Spot spot = probes.spot_of(hasher(key));
           probes.for_each_page(spot, [&](std::uint64_t page) { pages.note(page); });
           probes.prefetch(payload, spot);
           return spot;
         },
-        [&] { pages.settle(); },
         [&](Spot spot, std::size_t index) { answers[index] = probe(probes, payload, spot); });
   }
 

@@ -63,6 +63,10 @@ struct Avx2Filter final : Filter<Probes> {
   [[nodiscard, BITSIEVE_AVX2, gnu::flatten]] bool may_contain(Key key) const override {
     return Base::may_contain(key);
   }
+  [[nodiscard, BITSIEVE_AVX2, gnu::flatten, gnu::noinline]] bool may_contain_checking(
+      Key key) const override {
+    return Base::may_contain_checking(key);
+  }
   [[BITSIEVE_AVX2, gnu::flatten]] void may_contain_each(std::span<const Key> keys,
                                                         std::uint8_t* answers) const override {
     Base::may_contain_each(keys, answers);

@@ -15,6 +15,7 @@
 #include "os/staged_file.hpp"
 #include "spool/spool.hpp"
 #include "store/page_stream.hpp"
+#include "store/pager.hpp"
 
 namespace bitsieve::fuse {
 namespace {
@@ -34,6 +35,10 @@ class Payload {
   }
 
   void copy_to(store::Draft& draft) const {
+    // Only through a mapping does it get huge pages, which speed up three scattered reads a key.
+    if (store::fits_in_memory(bytes_)) {
+      return staged_.file().read(0, {reinterpret_cast<std::byte*>(draft.map()), bytes_});
+    }
     store::PageStream stream(draft);
     for (std::uint64_t at = 0; at < bytes_; at += store::page_bytes) {
       const auto page =

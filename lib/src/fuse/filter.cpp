@@ -66,27 +66,28 @@ class Filter final : public FileSieve {
     return slots_.match(probe);
   }
 
-  void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const override {
-    store().pager().note_lookups(keys.size());
+  [[gnu::flatten]] void may_contain_each(std::span<const Key> keys,
+                                         std::uint8_t* answers) const override {
     const Table& shards = table();
     if (shards.empty()) {
       return in_blocks(keys, hasher_, [&](std::span<const keys::Digest> block, std::size_t first) {
         std::fill_n(answers + first, block.size(), 0);
       });
     }
-    const Slots slots = slots_;
-    in_blocks(
-        keys,
-        [&](Key key) {
-          const Probe probe = shards.probe(hasher_(key));
-          slots.prefetch(probe);
-          return probe;
-        },
-        [&](std::span<const Probe> probes, std::size_t first) {
-          if (!store().is_all_checked()) check_pages(probes);
-          std::ranges::transform(probes, answers + first,
-                                 [slots](const Probe& probe) { return slots.match(probe); });
-        });
+    with_pages_to_check(store(), keys.size(), [&](auto pages) {
+      // Copies, since a store of a byte could change any member, for all the compiler knows.
+      const keys::Hasher hasher = hasher_;
+      const Slots slots = slots_;
+      in_overlapping_blocks(
+          keys, pages,
+          [&](Key key) {
+            const Probe probe = shards.probe(hasher(key));
+            slots.for_each_page(probe, [&](std::uint64_t page) { pages.note(page); });
+            slots.prefetch(probe);
+            return probe;
+          },
+          [&](const Probe& probe, std::size_t index) { answers[index] = slots.match(probe); });
+    });
   }
 
   void require_sound_tables() const override { std::ignore = table(); }
@@ -102,14 +103,6 @@ class Filter final : public FileSieve {
     auto fresh = std::make_unique<const Table>(store());
     const Table* winner = nullptr;
     return table_.compare_exchange_strong(winner, fresh.get()) ? *fresh.release() : *winner;
-  }
-
-  void check_pages(std::span<const Probe> probes) const {
-    PagesToCheck pages(store());
-    for (const Probe& probe : probes) {
-      slots_.for_each_page(probe, [&](std::uint64_t page) { pages.note(page); });
-    }
-    pages.settle();
   }
 
   keys::Hasher hasher_;

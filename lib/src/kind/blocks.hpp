@@ -24,7 +24,7 @@ inline void prefetch_key_after(std::span<const Key> keys, std::size_t index) {
   }
 }
 
-/// The shape of every batch call. It `prepare`s a block of keys, which starts their cache misses,
+/// The plain shape of a batch call. It `prepare`s a block of keys, which starts their cache misses,
 /// and then calls `finish(prepared, index of the first)`. At a bad key it finishes those before it,
 /// as `Error::key_index` promises.
 template <class Prepare, class Finish>
@@ -49,27 +49,29 @@ void in_blocks(std::span<const Key> keys, Prepare prepare, Finish finish) {
 }
 
 /// `in_blocks`, with no phase in which memory is idle: while one block is prepared, each key of the
-/// one before has its `finish(prepared, index)`. A `settle()` comes between a key's two steps.
-template <std::size_t Block, class Prepare, class Settle, class Finish>
-void in_overlapping_blocks(std::span<const Key> keys, Prepare prepare, Settle settle,
+/// one before has its `finish(prepared, index)`. Between a key's two steps, `pages` settles all
+/// that it has been told of. Only `prepare` may throw `Errc::bad_key`.
+template <class Pages, class Prepare, class Finish>
+void in_overlapping_blocks(std::span<const Key> keys, Pages& pages, Prepare prepare,
                            Finish finish) {
-  std::array<std::invoke_result_t<Prepare, Key>, Block> ring;
+  constexpr std::size_t block = Pages::block;
+  std::array<std::invoke_result_t<Prepare, Key>, block> ring;
   std::size_t first = 0;
   std::size_t ready = 0;
   const auto drain = [&](std::size_t end) {
-    settle();
-    for (std::size_t i = end - std::min(end, Block); i < end; ++i) finish(ring[i % Block], i);
+    pages.settle();
+    for (std::size_t i = end - std::min(end, block); i < end; ++i) finish(ring[i % block], i);
   };
   try {
-    for (; first < keys.size(); first += Block) {
-      const std::size_t count = std::min(Block, keys.size() - first);
+    for (; first < keys.size(); first += block) {
+      const std::size_t count = std::min(block, keys.size() - first);
       for (ready = 0; ready < count; ++ready) {
         prefetch_key_after(keys, first + ready);
         const auto next = prepare(keys[first + ready]);
-        if (first != 0) finish(ring[ready], first + ready - Block);
+        if (first != 0) finish(ring[ready], first + ready - block);
         ring[ready] = next;
       }
-      settle();
+      pages.settle();
     }
   } catch (Error& error) {
     if (error.code() != Errc::bad_key) throw;

@@ -42,6 +42,14 @@ struct NoPages {
   void settle() {}
 };
 
+/// Calls `look_up(pages)` with whichever of the two a batch of this many lookups needs.
+template <class LookUp>
+void with_pages_to_check(const store::Store& store, std::size_t keys, LookUp look_up) {
+  if (store.is_all_checked()) return look_up(NoPages());
+  store.pager().note_lookups(keys);
+  look_up(PagesToCheck(store));
+}
+
 /// The pages that a block of keys is the first to write. Claiming them together takes one sync.
 class PagesToClaim {
  public:

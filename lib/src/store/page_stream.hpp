@@ -8,7 +8,7 @@
 namespace bitsieve::store {
 
 /// Fills a draft from front to back, so each page is written once. While one chunk is
-/// filled, another thread checksums and writes the one before.
+/// filled, another thread checksums and writes the one before, if that is well filled.
 class PageStream {
  public:
   explicit PageStream(Draft& draft) : draft_(draft) {}

@@ -44,7 +44,6 @@ void Pager::decide() {
 }
 
 void Pager::turn_dense() {
-  image_.file().set_read_ahead(true);
   image_.mapping().expect_dense();
   dense_ = true;
 }

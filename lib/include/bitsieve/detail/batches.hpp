@@ -48,7 +48,7 @@ void in_batches(Range&& range, Projection& projection, Consume consume) {
     for (std::size_t first = 0; first < size; first += batch_keys) {
       const std::size_t count = std::min(size - first, batch_keys);
       for (std::size_t i = 0; i < count; ++i) {
-        prefetch(items + std::min(first + i + items_ahead, size - 1));
+        detail::prefetch(items + std::min(first + i + items_ahead, size - 1));
         keys[i] = std::invoke(projection, items[first + i]);
       }
       consume(std::span<const Key>(keys.data(), count), first);
