@@ -10,6 +10,13 @@ function(bitsieve_target name)
   endif()
 endfunction()
 
+# For a target of many files: parsing the standard library is much of the time that each takes.
+# The preset lint does without, so a missing #include still shows.
+function(bitsieve_precompile name)
+  target_precompile_headers(${name} PRIVATE <algorithm> <atomic> <chrono> <filesystem> <functional>
+    <future> <map> <memory> <mutex> <optional> <ranges> <span> <string> <vector> ${ARGN})
+endfunction()
+
 # Finds the folder of a header, or stops with the name of the package that has it.
 function(bitsieve_require_header variable header package)
   find_path(${variable} ${header})

@@ -10,6 +10,7 @@ list(FILTER sources EXCLUDE REGEX "/lib/src/interop/")
 add_library(bitsieve STATIC ${sources})
 add_library(bitsieve::bitsieve ALIAS bitsieve)
 bitsieve_target(bitsieve)
+bitsieve_precompile(bitsieve)
 set_target_properties(bitsieve PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 target_include_directories(bitsieve
@@ -27,7 +28,8 @@ set_source_files_properties(src/api/version.cpp
   PROPERTIES COMPILE_DEFINITIONS BITSIEVE_VERSION="${PROJECT_VERSION}")
 # xxHash picks its vector code from the compiler's flags. This file runs only where AVX2 is found.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(src/store/digest_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(src/store/digest_avx2.cpp
+    PROPERTIES COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 if(BITSIEVE_BUILD_INTEROP)

@@ -10,6 +10,8 @@ export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 # With paths taken relative to the checkout, one checkout finds what another has compiled.
 export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+# Without this, ccache keeps nothing that was compiled with a precompiled header.
+export CCACHE_SLOPPINESS=pch_defines,time_macros
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
@@ -64,7 +66,7 @@ use_python_environment() {
   if ! cmp -s "$requirements" "$venv/requirements.txt"; then
     say "Making a Python environment in build/venv"
     python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$requirements"
     cp "$requirements" "$venv/requirements.txt"
   fi
   export PATH=$venv/bin:$PATH
