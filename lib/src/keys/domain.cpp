@@ -72,8 +72,9 @@ std::string to_punycode(Key key, std::string name) {
   // Releases of libidn2 disagree on the capital sharp s: "ss" before Unicode 15.1, and then the
   // small letter. A key must not depend on which is installed.
   constexpr std::string_view capital = "\u1E9E";
-  for (std::size_t at = 0; (at = name.find(capital, at)) != npos;)
-    name.replace(at, capital.size(), "\u00DF");
+  for (std::size_t at = 0; (at = name.find(capital, at)) != npos;) {
+    name = name.substr(0, at) + "\u00DF" + name.substr(at + capital.size());
+  }
   char* ascii = nullptr;
   const int result = idn2_to_ascii_8z(name.c_str(), &ascii, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL);
   const std::unique_ptr<char, void (*)(void*)> owned(ascii, idn2_free);
