@@ -60,14 +60,11 @@ class FillerOf : public Filler {
 
   void set(std::span<const Key> keys, std::uint64_t* payload) override {
     using Spot = typename Probes::Spot;
+    const keys::Hasher hasher = hasher_;
     const Probes probes = probes_;
     in_blocks(
-        keys,
-        [&](Key key) {
-          const Spot spot = probes.spot_of(hasher_(key));
-          probes.prefetch(payload, spot);
-          return spot;
-        },
+        keys, [&](Key key) { return probes.spot_of(hasher(key)); },
+        [&](Spot spot) { probes.prefetch(payload, spot); },
         [&](std::span<const Spot> spots, std::size_t /*first*/) {
           const std::scoped_lock guard(mutex_);
           for (const Spot spot : spots) probes.set(payload, spot);

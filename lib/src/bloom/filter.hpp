@@ -83,9 +83,9 @@ class Filter : public FileSieve {
         [&](Key key) {
           const Spot spot = probes.spot_of(hasher(key));
           probes.for_each_page(spot, [&](std::uint64_t page) { pages.note(page); });
-          probes.prefetch(payload, spot);
           return spot;
         },
+        [&](Spot spot) { probes.prefetch(payload, spot); },
         [&](Spot spot, std::size_t index) { answers[index] = probe(probes, payload, spot); });
   }
 

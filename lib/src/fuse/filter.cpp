@@ -83,9 +83,9 @@ class Filter final : public FileSieve {
           [&](Key key) {
             const Probe probe = shards.probe(hasher(key));
             slots.for_each_page(probe, [&](std::uint64_t page) { pages.note(page); });
-            slots.prefetch(probe);
             return probe;
           },
+          [&](const Probe& probe) { slots.prefetch(probe); },
           [&](const Probe& probe, std::size_t index) { answers[index] = slots.match(probe); });
     });
   }

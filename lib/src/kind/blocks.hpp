@@ -24,35 +24,58 @@ inline void prefetch_key_after(std::span<const Key> keys, std::size_t index) {
   }
 }
 
-/// The plain shape of a batch call. It `prepare`s a block of keys, which starts their cache misses,
-/// and then calls `finish(prepared, index of the first)`. At a bad key it finishes those before it,
-/// as `Error::key_index` promises.
-template <class Prepare, class Finish>
-void in_blocks(std::span<const Key> keys, Prepare prepare, Finish finish) {
+/// A prefetch holds its place in the CPU's queue of instructions until its address is translated.
+/// With a hash between each two, few translations overlap; so they are issued in bursts.
+inline constexpr std::size_t burst_keys = 16;
+
+/// For each place from `done` to `end`: `step`, and soon after it, `fetch`.
+template <class Step, class Fetch>
+void in_bursts(std::size_t& done, std::size_t end, Step step, Fetch fetch) {
+  while (done < end) {
+    const std::size_t first = done;
+    const std::size_t last = std::min(first + burst_keys, end);
+    for (; done < last; ++done) step(done);
+    for (std::size_t i = first; i < last; ++i) fetch(i);
+  }
+}
+
+/// The plain shape of a batch call. It `prepare`s a block of keys, has `fetch(prepared)` start
+/// their cache misses, and then calls `finish(prepared, index of the first)`. At a bad key it
+/// finishes those before it, as `Error::key_index` promises.
+template <class Prepare, class Fetch, class Finish>
+void in_blocks(std::span<const Key> keys, Prepare prepare, Fetch fetch, Finish finish) {
   using Prepared = std::invoke_result_t<Prepare, Key>;
   std::array<Prepared, block_keys> block;
   for (std::size_t first = 0; first < keys.size(); first += block_keys) {
-    const std::size_t count = std::min(block_keys, keys.size() - first);
     std::size_t ready = 0;
     try {
-      for (; ready < count; ++ready) {
-        prefetch_key_after(keys, first + ready);
-        block[ready] = prepare(keys[first + ready]);
-      }
+      in_bursts(
+          ready, std::min(block_keys, keys.size() - first),
+          [&](std::size_t i) {
+            prefetch_key_after(keys, first + i);
+            block[i] = prepare(keys[first + i]);
+          },
+          [&](std::size_t i) { fetch(block[i]); });
     } catch (Error& error) {
       finish(std::span<const Prepared>(block.data(), ready), first);
       error.set_key_index(first + ready);
       throw;
     }
-    finish(std::span<const Prepared>(block.data(), count), first);
+    finish(std::span<const Prepared>(block.data(), ready), first);
   }
+}
+
+template <class Prepare, class Finish>
+void in_blocks(std::span<const Key> keys, Prepare prepare, Finish finish) {
+  const auto fetch_nothing = [](const auto& /*prepared*/) {};
+  in_blocks(keys, prepare, fetch_nothing, finish);
 }
 
 /// `in_blocks`, with no phase in which memory is idle: while one block is prepared, each key of the
 /// one before has its `finish(prepared, index)`. Between a key's two steps, `pages` settles all
 /// that it has been told of. Only `prepare` may throw `Errc::bad_key`.
-template <class Pages, class Prepare, class Finish>
-void in_overlapping_blocks(std::span<const Key> keys, Pages& pages, Prepare prepare,
+template <class Pages, class Prepare, class Fetch, class Finish>
+void in_overlapping_blocks(std::span<const Key> keys, Pages& pages, Prepare prepare, Fetch fetch,
                            Finish finish) {
   constexpr std::size_t block = Pages::block;
   std::array<std::invoke_result_t<Prepare, Key>, block> ring;
@@ -64,13 +87,16 @@ void in_overlapping_blocks(std::span<const Key> keys, Pages& pages, Prepare prep
   };
   try {
     for (; first < keys.size(); first += block) {
-      const std::size_t count = std::min(block, keys.size() - first);
-      for (ready = 0; ready < count; ++ready) {
-        prefetch_key_after(keys, first + ready);
-        const auto next = prepare(keys[first + ready]);
-        if (first != 0) finish(ring[ready], first + ready - block);
-        ring[ready] = next;
-      }
+      ready = 0;
+      in_bursts(
+          ready, std::min(block, keys.size() - first),
+          [&](std::size_t i) {
+            prefetch_key_after(keys, first + i);
+            const auto next = prepare(keys[first + i]);
+            if (first != 0) finish(ring[i], first + i - block);
+            ring[i] = next;
+          },
+          [&](std::size_t i) { fetch(ring[i]); });
       pages.settle();
     }
   } catch (Error& error) {

@@ -36,7 +36,7 @@ class PagesToCheck {
 /// Stands in for `PagesToCheck` once there are none.
 struct NoPages {
   /// With no disk to wait for, a shorter block keeps the first-level cache roomier.
-  static constexpr std::size_t block = 32;
+  static constexpr std::size_t block = 64;
 
   void note(std::uint64_t /*page*/) {}
   void settle() {}
