@@ -196,6 +196,25 @@ TEST_CASE_METHOD(Grown, "a following reader moves to a replacement of the folder
   CHECK_FALSE(reader.may_contain(1));
 }
 
+TEST_CASE_METHOD(Grown, "a reader that missed a layer takes no replacement for it") {
+  const auto plain = Reader::open(path);
+  const auto refusing = Reader::follow(path);
+  const auto moving = Reader::follow(path);
+  Writer::open(path).add_all(integers(5000, 50'000));
+  const auto replace_with = [&](KeyForm form) {
+    Builder builder(path, {.fpp = 1e-12, .keys = form, .grow = true});
+    builder.add("later");
+    builder.commit();
+  };
+
+  replace_with(KeyForm::lower);
+  CHECK(failure_of([&] { std::ignore = plain.may_contain(1); }) == Errc::busy);
+  CHECK(failure_of([&] { std::ignore = refusing.may_contain(1); }) == Errc::busy);
+  replace_with(KeyForm::bytes);
+  CHECK(moving.may_contain("later"));
+  CHECK(refusing.may_contain("later"));
+}
+
 TEST_CASE_METHOD(Grown, "what cannot work on a series is refused with the reason") {
   const fs::path plain = folder / "plain";
   create(plain, {.capacity = 10});

@@ -6,10 +6,11 @@
 #include <cmath>
 #include <csignal>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "bitsieve/bitsieve.hpp"
-#include "os/seam.hpp"
+#include "support/hook.hpp"
 #include "support/support.hpp"
 
 namespace bitsieve::test {
@@ -64,24 +65,15 @@ inline bool has_overfull_layer(const fs::path& folder) {
                              [](const fs::path& layer) { return info(layer).over_capacity; });
 }
 
-/// Calls `hook` before each system call of the library, but for those that the hook itself makes.
-class Watch final : public os::Seam {
- public:
-  explicit Watch(std::function<int(const os::Call&)> hook) : hook_(std::move(hook)) {
-    os::install(this);
-  }
-  ~Watch() override { os::install(nullptr); }
-
-  int before(const os::Call& call) override {
-    if (inside_.exchange(true)) return 0;
-    const int error = hook_(call);
-    inside_ = false;
-    return error;
-  }
-
- private:
-  std::function<int(const os::Call&)> hook_;
-  std::atomic<bool> inside_ = false;
-};
+/// A `Hook` that does not see the system calls that it makes itself.
+inline Hook watching(std::function<int(const os::Call&)> see) {
+  return Hook(
+      [see = std::move(see), inside = std::make_shared<std::atomic<bool>>()](const os::Call& call) {
+        if (inside->exchange(true)) return 0;
+        const int error = see(call);
+        *inside = false;
+        return error;
+      });
+}
 
 }  // namespace bitsieve::test

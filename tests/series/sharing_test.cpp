@@ -94,7 +94,7 @@ TEST_CASE("a claim in a layer that others have left behind does not win twice") 
   int wins = 0;
   {
     // A handle's first claim syncs a mark: after its lookups, and before it sets a bit.
-    const Watch watch([&](const os::Call& call) {
+    const Hook hook = watching([&](const os::Call& call) {
       if (call.op != os::Op::sync || std::exchange(overtaken, true)) return 0;
       fast.add_all(integers(0, keys_before));
       if (rival_tries) wins += fast.add("contested");
@@ -127,7 +127,7 @@ TEST_CASE("a kill or a failure at any system call of a change of layer leaves a 
     const Shared<std::atomic<int>> calls;
     const Exit exit = Child([&] {
                         auto writer = Writer::open(path, clock.options());
-                        const Watch watch([&](const os::Call& call) {
+                        const Hook hook = watching([&](const os::Call& call) {
                           // These change nothing, so a kill there is a kill at the next.
                           const bool looks = call.op == os::Op::stat || call.op == os::Op::read ||
                                              call.op == os::Op::seek || call.op == os::Op::lock;
@@ -164,7 +164,7 @@ TEST_CASE("a layer is durable before it is listed, and listed durably before it 
   Clock clock;
   auto writer = Writer::open_or_create(folder / "seen", exact_hourly, clock.options());
   std::vector<std::string> steps;
-  const Watch watch([&](const os::Call& call) {
+  const Hook hook = watching([&](const os::Call& call) {
     const std::string name = call.path.filename();
     const bool published = read_file(folder / "seen/counters").front() == 2;
     if (call.op == os::Op::sync && !published) steps.push_back("sync " + name);
@@ -185,7 +185,7 @@ TEST_CASE("a layer that expires while it is being opened, verified or copied is 
   auto writer = Writer::open_or_create(folder / "seen", exact_hourly, clock.options());
   writer.add(1);
   bool moved_on = false;
-  const Watch watch([&](const os::Call& call) {
+  const Hook hook = watching([&](const os::Call& call) {
     if (call.path.extension() == ".bloom" && !std::exchange(moved_on, true)) {
       clock.move(2h);
       writer.add(2);
@@ -207,7 +207,7 @@ TEST_CASE("sync covers every layer, and a failure to seal an older one is not lo
   auto writer = Writer::open_or_create(folder / "seen", exact_growing);
   writer.add_all(integers(0, 1000));
   {
-    const Watch watch([&](const os::Call& call) {
+    const Hook hook = watching([&](const os::Call& call) {
       return call.op == os::Op::sync && call.path.filename() == "layer-000001.bloom" ? EIO : 0;
     });
     CHECK(writer.add(1000));
@@ -216,10 +216,22 @@ TEST_CASE("sync covers every layer, and a failure to seal an older one is not lo
   CHECK(error_from([&] { writer.close(); }).error_number() == EIO);
 }
 
+TEST_CASE("a writer makes the folder's name durable, in case its maker did not live to") {
+  const TempFolder folder;
+  create(folder / "seen", exact_growing);
+  std::vector<fs::path> synced;
+  const Hook hook([&](const os::Call& call) {
+    if (call.op == os::Op::sync_folder) synced.push_back(call.path);
+    return 0;
+  });
+  const auto writer = Writer::open(folder / "seen/");
+  CHECK(std::ranges::count(synced, fs::canonical(folder / "seen").parent_path()) == 1);
+}
+
 TEST_CASE("a reader takes no lock and changes nothing") {
   const TempFolder folder;
   Writer::open_or_create(folder / "seen", exact_growing).add_all(integers(0, 5000));
-  const Watch watch([&](const os::Call& call) {
+  const Hook hook = watching([&](const os::Call& call) {
     const bool looks = call.op == os::Op::open || call.op == os::Op::stat ||
                        call.op == os::Op::read || call.op == os::Op::map;
     return looks ? 0 : EROFS;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <system_error>
@@ -43,14 +44,32 @@ class Follower final : public Sieve {
     path_ = std::filesystem::absolute(path);
   }
 
-  [[nodiscard]] bool may_contain(Key key) const override { return current()->may_contain(key); }
-  void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const override {
-    current()->may_contain_each(keys, answers);
+  [[nodiscard]] bool may_contain(Key key) const override {
+    return ask<bool>([&](const Sieve& sieve) { return sieve.may_contain(key); });
   }
-  [[nodiscard]] Parameters parameters() const override { return current()->parameters(); }
-  [[nodiscard]] Info info(Counting counting) const override { return current()->info(counting); }
+  void may_contain_each(std::span<const Key> keys, std::uint8_t* answers) const override {
+    ask<void>([&](const Sieve& sieve) { sieve.may_contain_each(keys, answers); });
+  }
+  [[nodiscard]] Parameters parameters() const override {
+    return ask<Parameters>(std::mem_fn(&Sieve::parameters));
+  }
+  [[nodiscard]] Info info(Counting counting) const override {
+    return ask<Info>([&](const Sieve& sieve) { return sieve.info(counting); });
+  }
 
  private:
+  /// A series that grew and was then replaced cannot answer, so the next look must not wait.
+  template <class Answer, class Question>
+  Answer ask(Question question) const {
+    try {
+      return question(*current());
+    } catch (const Error& error) {
+      if (error.code() != Errc::busy) throw;
+    }
+    next_look_ = Clock::now();
+    return question(*current());
+  }
+
   /// The caller's share keeps the old file mapped until its lookup ends.
   std::shared_ptr<const Sieve> current() const {
     if (Clock::now() >= next_look_.load()) {

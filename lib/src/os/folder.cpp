@@ -53,6 +53,8 @@ void sync_names(const fs::path& folder) {
   require(opened.call(Op::sync_folder), [&] { return ::fsync(opened.descriptor()); });
 }
 
+void sync_folder_name(const fs::path& folder) { sync_name(open_folder(folder), resolved(folder)); }
+
 void remove_file(const fs::path& path) {
   const Call call{Op::rename, path};
   if (attempt(call, [&] { return ::unlink(path.c_str()); }) == -1 && errno != ENOENT) fail(call);
@@ -87,7 +89,7 @@ bool StagedFolder::publish_if_vacant() {
     if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR) fail(call);
     return false;
   }
-  sync_name(open_folder(target_), target_);
+  sync_folder_name(target_);
   return true;
 }
 
@@ -95,7 +97,7 @@ void StagedFolder::publish_replacing() {
   require({Op::rename, shown_as_}, [&] {
     return ::renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE);
   });
-  sync_name(open_folder(target_), target_);
+  sync_folder_name(target_);
 }
 
 }  // namespace bitsieve::os

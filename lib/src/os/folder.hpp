@@ -16,6 +16,8 @@ namespace bitsieve::os {
 [[nodiscard]] std::vector<std::string> names_in(const std::filesystem::path& folder);
 /// Makes the folder's names durable.
 void sync_names(const std::filesystem::path& folder);
+/// Makes the name of the folder itself durable.
+void sync_folder_name(const std::filesystem::path& folder);
 /// A file that is already gone is fine.
 void remove_file(const std::filesystem::path& path);
 /// Gives a file or folder the model's permissions and, where this process may, owner and group.

@@ -8,6 +8,8 @@ SeriesMember::SeriesMember(const std::filesystem::path& path, const Files& files
                            const OpenOptions& options)
     : SeriesSieve(path, files, options) {
   seal_abandoned(*join(nullptr, std::nullopt));
+  // Whoever made the folder may be dead, or not yet done, with its name still only in memory.
+  os::sync_folder_name(folder_.path());
 }
 
 SeriesSieve::SharedView SeriesMember::refresh(const View* stale) const {
@@ -27,9 +29,7 @@ SeriesSieve::SharedView SeriesMember::join(const View* stale,
   if (held.get() != stale && held->is_current()) return held;
 
   const auto view = std::make_shared<View>(folder_, os::Mode::write);
-  if (stale != nullptr && stale->home.identity() != view->home.identity()) {
-    throw Error(Errc::busy, folder_.path(), "was replaced after it was opened");
-  }
+  view->require_home_of(stale, folder_);
   publish(*view);
   if (extend_at && view->manifest.newest() == stale->manifest.newest()) {
     extend(*view, *extend_at, stale->newest().parameters().labels);

@@ -21,6 +21,8 @@ class ReadingSieve final : public SeriesSieve {
   SharedView refresh(const View* stale) const override {
     SharedView fresh = folder_.with_manifest([&](const Manifest& /*at most as new*/) {
       auto view = std::make_shared<View>(folder_, os::Mode::read);
+      // The stale view lacks a layer that went with the old folder, and the new folder is unvetted.
+      view->require_home_of(stale, folder_);
       view->open_layers(view->manifest.layers.size(), stale, folder_, files_, options_);
       return view;
     });

@@ -16,11 +16,17 @@ View::View(const Folder& folder, os::Mode mode)
   require_up_to_date(folder, manifest, published);
 }
 
+void View::require_home_of(const View* earlier, const Folder& folder) const {
+  if (earlier != nullptr && earlier->home.identity() != home.identity()) {
+    throw Error(Errc::busy, folder.path(), "was replaced after it was opened");
+  }
+}
+
 void View::open_layers(std::size_t count, const View* earlier, const Folder& folder,
                        const Files& files, const OpenOptions& options) {
-  const bool may_borrow = earlier != nullptr && earlier->home.identity() == home.identity();
-  const auto lent = may_borrow ? std::span(earlier->manifest.layers).first(earlier->read_only)
-                               : std::span<const Entry>();
+  const auto lent = earlier != nullptr
+                        ? std::span(earlier->manifest.layers).first(earlier->read_only)
+                        : std::span<const Entry>();
   for (const Entry& entry : std::span(manifest.layers).first(count)) {
     if (const auto found = std::ranges::find(lent, entry); found != lent.end()) {
       layers.push_back(earlier->layers[found - lent.begin()]);

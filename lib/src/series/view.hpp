@@ -16,6 +16,9 @@ namespace bitsieve::series {
 struct View {
   View(const Folder& folder, os::Mode mode);
 
+  /// Throws `Errc::busy` if the folder is no longer the one that `earlier`, if any, was a view of.
+  void require_home_of(const View* earlier, const Folder& folder) const;
+
   /// Opens the manifest's first `count` layers to read, but for those that `earlier` can lend.
   void open_layers(std::size_t count, const View* earlier, const Folder& folder, const Files& files,
                    const OpenOptions& options);
