@@ -158,7 +158,9 @@ def make_specimen(program: Path, path: Path, specimen: Specimen) -> dict[str, ob
     """Returns its record."""
     count = specimen.numbered
     keys = [*numbered(range(count)), *(spellings[0] for spellings in specimen.added)]
-    run(program, specimen.command, path, *specimen.shape.split(), "--raw", stdin=lines(keys))
+    # Only a form's own spellings need it, and it would change the default form.
+    raw = ["--raw"] if "--keys" in specimen.shape else []
+    run(program, specimen.command, path, *specimen.shape.split(), *raw, stdin=lines(keys))
 
     info = json.loads(run(program, "info", "--json", path))
     others = range(count, count + OTHERS if count else 0)

@@ -1,3 +1,5 @@
+#include <cerrno>
+
 #include "bitsieve/builder.hpp"
 #include "command.hpp"
 #include "common/adding.hpp"
@@ -14,7 +16,7 @@ constexpr Flag force{.name = "force",
                      .help = "Replace FILE even if the input is empty, or FILE is not bitsieve's"};
 
 Exit run(const Arguments& arguments) {
-  const std::string& file = arguments.operands().front();
+  const std::string file = file_to_make(arguments.operands().front());
   const Shape shape = shape_for_new_file(arguments);
   Pipeline pipeline(input_from(arguments));
   Builder builder(file, shape,
@@ -37,6 +39,7 @@ std::string hint(const Error& error, const Arguments& arguments) {
     return "--force replaces it with an empty one";
   if (error.code() == Errc::exists)
     return "the file to make comes first, then the inputs; --force replaces it";
+  if (error.error_number() == EISDIR) return "only a build with --grow or --window makes a folder";
   return {};
 }
 

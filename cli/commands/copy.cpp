@@ -15,7 +15,7 @@ constexpr Flag salvage{.name = "salvage",
 constexpr Flag force{.name = "force", .help = "Replace DST even if it is not bitsieve's"};
 
 Exit run(const Arguments& arguments) {
-  const std::string& destination = arguments.operands()[1];
+  const std::string destination = file_to_make(arguments.operands()[1]);
   Progress progress;
   const Copied copied = copy(arguments.operands()[0], destination,
                              {.replace = replace_from(arguments, force),

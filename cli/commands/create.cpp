@@ -1,5 +1,6 @@
 #include "bitsieve/writer.hpp"
 #include "command.hpp"
+#include "common/flags.hpp"
 #include "common/shape_flags.hpp"
 
 namespace bitsieve::cli {
@@ -8,7 +9,7 @@ namespace {
 constexpr Flag force{.name = "force", .help = "Replace FILE if it exists"};
 
 Exit run(const Arguments& arguments) {
-  create(arguments.operands().front(), shape_for_new_file(arguments),
+  create(file_to_make(arguments.operands().front()), shape_for_new_file(arguments),
          arguments.has(force) ? Replace::anything : Replace::nothing);
   return Exit::success;
 }

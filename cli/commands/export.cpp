@@ -28,7 +28,7 @@ void warn_if_form_is_lost(const std::string& file) {
 
 Exit run(const Arguments& arguments) {
   const Format format = format_from(arguments, to_flag);
-  export_file(format, arguments.operands().front(), file_from(arguments, output_flag),
+  export_file(format, arguments.operands().front(), file_to_make(arguments.required(output_flag)),
               {.data = arguments.text(data_flag),
                .replace = replace_from(arguments, insist_flag),
                .accept_abandoned = arguments.has(insist_flag)});

@@ -41,7 +41,7 @@ Exit run(const Arguments& arguments) {
                               .replace = replace_from(arguments, replace_flag)};
 
   const Imported imported = import_file(format, input == "-" ? "/dev/stdin" : input,
-                                        file_from(arguments, output_flag), options);
+                                        file_to_make(arguments.required(output_flag)), options);
   if (imported.data_bytes > 0 && !options.data) {
     warn(fmt::format("{}: left out {} of attached data", input,
                      count_text(imported.data_bytes, "byte")),

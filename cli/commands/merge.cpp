@@ -31,15 +31,19 @@ Exit run(const Arguments& arguments) {
     throw Failure("merge needs -o OUT or --into FILE");
   const std::vector<std::filesystem::path> inputs(arguments.operands().begin(),
                                                   arguments.operands().end());
-  const std::string target = arguments.required(arguments.has(into) ? into : output);
+  const std::string target = file_to_make(arguments.required(arguments.has(into) ? into : output));
   Progress progress;
   const MergeOptions options{
       .operation = static_cast<Operation>(arguments.choice(operation).value_or(0)),
       .replace = replace_from(arguments, force),
       .accept_abandoned = arguments.has(force),
       .scan = scan_options_from(arguments, progress, "merging")};
-  warn_if_overfull(target, arguments.has(into) ? merge_into(inputs, target, options)
-                                               : merge(inputs, target, options));
+  if (arguments.has(into) && options.operation != Operation::unite)
+    throw Failure(target + ": only a union can go into a file in place");
+  warn_if_overfull(target,
+                   arguments.has(into)
+                       ? merge_into(inputs, target, {options.accept_abandoned, options.scan})
+                       : merge(inputs, target, options));
   return Exit::success;
 }
 

@@ -36,7 +36,7 @@ Command remove_command() {
           .forms = {"FILE [INPUT]"},
           .description =
               "Also takes ranges, such as 10-20 or 10.0.0.0/8. A value that is not set is no "
-              "error. Filters cannot forget single keys.",
+              "error, but one past the end is. Filters cannot forget single keys.",
           .examples = {"bitsieve remove ids.bitmap -k 7 -k 100-199"},
           .max_operands = any_number,
           .shared_flags = {&input_flags},

@@ -45,7 +45,7 @@ Writer open_writer(const Arguments& arguments) {
   const std::string& file = arguments.operands().front();
   const OpenOptions options = open_options_from(arguments);
   if (arguments.has_any(shape_flags) && is_vacant(file)) {
-    return Writer::open_or_create(file, shape_for_new_file(arguments), options);
+    return Writer::open_or_create(file_to_make(file), shape_for_new_file(arguments), options);
   }
   return Writer::open_matching(file, given_shape(arguments), options);
 }

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "failure.hpp"
+
 namespace bitsieve::cli {
 
 unsigned threads_from(const Arguments& arguments) {
@@ -24,6 +26,14 @@ ScanOptions scan_options_from(const Arguments& arguments, Progress& progress, st
 
 Replace replace_from(const Arguments& arguments, const Flag& force) {
   return arguments.has(force) ? Replace::anything : Replace::ours;
+}
+
+std::string file_to_make(std::string name) {
+  if (name == "-") {
+    throw Failure("the result cannot go to standard output, where an error would leave half of it",
+                  "give the name of a file");
+  }
+  return name;
 }
 
 }  // namespace bitsieve::cli

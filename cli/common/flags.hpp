@@ -14,6 +14,8 @@
 namespace bitsieve::cli {
 
 inline constexpr Flag json_flag{.name = "json", .help = "Print JSON"};
+inline constexpr Flag raw_flag{.name = "raw",
+                               .help = "Every byte between two LFs is the key, in empty lines too"};
 inline constexpr Flag threads_flag{
     .name = "threads",
     .letter = 'j',
@@ -37,5 +39,8 @@ inline constexpr Flag access_flag{.name = "access",
 
 /// What may be replaced, by a command whose `force` flag allows foreign files too.
 [[nodiscard]] Replace replace_from(const Arguments& arguments, const Flag& force);
+
+/// Refuses "-", by which users mean standard output.
+[[nodiscard]] std::string file_to_make(std::string name);
 
 }  // namespace bitsieve::cli

@@ -32,12 +32,10 @@ constexpr Flag comments{
     .name = "comments",
     .help = "Ignore the rest of a line from a # that starts it or follows a space"};
 constexpr Flag nul{.name = "null", .letter = 'z', .help = "Records end in NUL"};
-constexpr Flag raw{.name = "raw",
-                   .help = "Every byte between two LFs is the key, in empty lines too"};
 constexpr Flag skip_bad{.name = "skip-bad", .help = "Skip bad records, and report how many"};
 
-constexpr std::array all{key,      column, header, delimiter, field,       hosts,
-                         comments, nul,    raw,    skip_bad,  threads_flag};
+constexpr std::array all{key,      column, header,   delimiter, field,       hosts,
+                         comments, nul,    raw_flag, skip_bad,  threads_flag};
 
 std::string progress_text(const InputTotals& totals) {
   std::string text = fmt::format("{}, {}", count_text(totals.keys, "key"), size_text(totals.bytes));
@@ -65,7 +63,7 @@ InputOptions input_from(const Arguments& arguments) {
           .hosts = arguments.has(hosts),
           .comments = arguments.has(comments),
           .nul = arguments.has(nul),
-          .raw = arguments.has(raw),
+          .raw = arguments.has(raw_flag),
           .skip_bad = arguments.has(skip_bad),
           .threads = threads_from(arguments)};
 }

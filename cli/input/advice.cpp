@@ -22,6 +22,11 @@ void check_options(const InputOptions& options) {
   if (!options.keys.empty() && !options.files.empty()) {
     throw InputError("-k gives keys in place of input, so it cannot be used with input files");
   }
+  if (!options.keys.empty() &&
+      (options.column || options.field || options.hosts || options.comments)) {
+    throw InputError("-k gives a whole key, so it cannot be used with " +
+                     (formats.empty() ? "--comments" : formats[0]));
+  }
   if (options.column) {
     static_cast<void>(delimiters_of(options));
     static_cast<void>(column_number(options));

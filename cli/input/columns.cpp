@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "error.hpp"
@@ -84,6 +85,11 @@ void choose_row(Reading& reading, const InputOptions& options) {
       is_data(reading.row(), rows[reading.chosen - 1])) {
     reading.chosen = rows.size();
   }
+  // Any row has a first column, so a separator that only later rows have may be part of a key.
+  const auto is_sound = [](const SampleRow& row) { return row.row.fault.empty(); };
+  if (number == 0 && std::ranges::any_of(std::span(rows).first(reading.chosen), is_sound)) {
+    reading.chosen = rows.size();
+  }
 }
 
 template <class Predicate>
@@ -111,6 +117,16 @@ void prefer(std::vector<Reading>& readings, Predicate is_better) {
                    names.size() == 1 ? "name the separator with --delimiter" : "");
 }
 
+/// With only a number to go by, a title cannot be told from a header. A guess could drop a record.
+void require_header_first(const Block& block, const Reading& reading) {
+  const Row& first = reading.rows.front().row;
+  const std::size_t offset = first.whole.data() - block.text.data();
+  if (!first.fault.empty()) throw Fault{offset, std::string(first.fault)};
+  if (reading.chosen == 0) return;
+  throw Fault{offset, "has no name for the column, so it may be a title and not the header",
+              "give --column the name, or leave out --header"};
+}
+
 void adopt(Block& block, const Reading& reading, const InputOptions& options) {
   const SampleRow& row = reading.row();
   const std::optional<std::size_t> number = column_number(options);
@@ -125,8 +141,13 @@ void adopt(Block& block, const Reading& reading, const InputOptions& options) {
     }
     table.column = named.front();
     table.width = row.cells.size();
-    // A table of one column has no delimiter, so a comma in it is text.
-    if (table.width == 1 && !options.delimiter) table.delimiter = options.terminator();
+  } else if (options.header) {
+    require_header_first(block, reading);
+  }
+  // A table of one column has no delimiter. Under a name, a comma in it is surely text.
+  if (row.cells.size() <= 1 && !options.delimiter) {
+    table.delimiter = options.terminator();
+    if (number) table.ambiguous = delimiters_of(options);
   }
   if (!number || options.header) {
     table.header = row.row.whole;
@@ -168,7 +189,7 @@ bool find_column(Block& block, const InputOptions& options) {
   }
   if (found.empty()) {
     const std::size_t rows = all.front().rows.size();
-    if (rows != 0 && column_number(options) == 0) {  // Nothing splits the rows: one column.
+    if (rows != 0 && column_number(options) == 0) {  // Nothing splits the first row: one column.
       all.front().chosen = 0;
       adopt(block, all.front(), options);
       return true;

@@ -5,8 +5,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
+#include <vector>
 
 #include "error.hpp"
 
@@ -72,18 +74,19 @@ class Archive final : public Source {
     read_header();
   }
 
-  /// Whether it is a single stream, packed by just this one of libarchive's filters.
-  [[nodiscard]] bool is_only(int filter) const {
-    const int filters = filter == ARCHIVE_FILTER_NONE ? 1 : 2;
-    return is_one_stream() && archive_filter_code(archive_.get(), 0) == filter &&
-           archive_filter_count(archive_.get()) == filters;
+  /// How it is packed, in libarchive's codes.
+  [[nodiscard]] std::vector<int> filters() const {
+    std::vector<int> codes;
+    for (int i = 0; i < archive_filter_count(archive_.get()); ++i) {
+      codes.push_back(archive_filter_code(archive_.get(), i));
+    }
+    std::erase(codes, ARCHIVE_FILTER_NONE);
+    return codes;
   }
 
-  [[nodiscard]] bool uses(int filter) const {
-    for (int i = 0; i < archive_filter_count(archive_.get()); ++i) {
-      if (archive_filter_code(archive_.get(), i) == filter) return true;
-    }
-    return false;
+  [[nodiscard]] bool is_one_stream() const {
+    const int format = archive_format(archive_.get());
+    return format == ARCHIVE_FORMAT_RAW || format == ARCHIVE_FORMAT_EMPTY;
   }
 
   std::optional<std::string> next_stream() override {
@@ -113,11 +116,6 @@ class Archive final : public Source {
   }
 
  private:
-  [[nodiscard]] bool is_one_stream() const {
-    const int format = archive_format(archive_.get());
-    return format == ARCHIVE_FORMAT_RAW || format == ARCHIVE_FORMAT_EMPTY;
-  }
-
   void read_header() {
     const int result = archive_read_next_header(archive_.get(), &entry_);
     if (result == ARCHIVE_EOF) entry_ = nullptr;
@@ -171,13 +169,14 @@ std::optional<std::uint64_t> probe_source(const std::string& path) {
 std::unique_ptr<Source> open_source(const std::string& path, const Stop& stop) {
   if (const std::uint64_t size = probe_source(path).value_or(0); size != 0 && path != "-") {
     auto archive = std::make_unique<Archive>(path, size);
-    if (archive->is_only(ARCHIVE_FILTER_GZIP))
+    const std::vector<int> filters = archive->filters();
+    if (archive->is_one_stream() && filters == std::vector{ARCHIVE_FILTER_GZIP})
       return open_gzip(path, std::make_unique<Stream>(path, stop));
-    if (archive->uses(ARCHIVE_FILTER_GZIP)) {
+    if (std::ranges::count(filters, ARCHIVE_FILTER_GZIP) != 0) {
       throw InputError(path + ": is packed twice, once by gzip, whose checksum would go unread",
                        "unpack the outer layer first");
     }
-    if (!archive->is_only(ARCHIVE_FILTER_NONE)) return archive;
+    if (!archive->is_one_stream() || !filters.empty()) return archive;
   }
   return std::make_unique<Stream>(path, stop);
 }

@@ -31,6 +31,13 @@ class TableParser final : public Parser {
                             std::size_t offset, Parsed& parsed) {
     if (!options_.nul && row.content.find('\0') != text::npos) return nul_fault(offset);
     if (!row.fault.empty()) return Fault{offset, std::string(row.fault)};
+    if (const auto bare = text::trimmed(row.content);
+        !table.ambiguous.empty() && !bare.starts_with('"') &&
+        bare.find_first_of(table.ambiguous) != text::npos) {
+      return Fault{offset, "has a comma, semicolon or tab, but the first row has none",
+                   "if it parts columns, name it with --delimiter; if each line is a key, leave "
+                   "out --column"};
+    }
     // Joined files repeat their header.
     if (table.width > 1 && row.whole == table.header) return std::nullopt;
 

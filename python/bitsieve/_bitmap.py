@@ -20,12 +20,12 @@ class Bitmap(Filter):
     _kind = "bitmap"
 
     def discard(self, value: Key) -> bool:
-        """Removes the value, and says whether it was present."""
+        """Removes the value, and says whether it was present. One past the end is an error."""
         return self._clear(value)
 
     def difference_update(self, values: Keys) -> None:
         """Removes the values of an iterable or an array."""
-        self._clear_all(values)
+        self._clear_all(self._batch(values, skip_blanks=True))
 
     def add_range(self, start: int, stop: int) -> None:
         self._require_open()

@@ -123,11 +123,13 @@ def copy(
 def merge(
     inputs: list[StrPath],
     output: StrPath,
-    into: bool,
     operation: Operation,
     replace: Replace,
     accept_abandoned: bool,
     threads: int,
     /,
 ) -> _Fields: ...
+def merge_into(
+    inputs: list[StrPath], target: StrPath, accept_abandoned: bool, threads: int, /
+) -> dict[str, Any]: ...
 def compare(a: StrPath, b: StrPath, threads: int, /) -> _Fields: ...

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from bitsieve import _core
 from bitsieve._bitmap import Bitmap
 from bitsieve._handles import BloomFilter, Filter, Mode
+from bitsieve._lines import lines_as_keys
 from bitsieve._options import (
     Access,
     Keys,
@@ -19,7 +20,6 @@ from bitsieve._options import (
     replacing,
     shape_of,
     whole,
-    without_line_ends,
 )
 from bitsieve._results import Comparison, Copied, Damage, Info, Plan, Verification
 
@@ -52,7 +52,7 @@ class Builder:
         self._info: Info | None = None
 
     def update(self, keys: Keys) -> None:
-        self._builder.update(without_line_ends(keys, lambda: self._form))
+        self._builder.update(lines_as_keys(keys, lambda: self._form, skip_blanks=True))
 
     def commit(self) -> Info:
         """Seals and syncs the file, then gives it its name. A second call only repeats the info."""
@@ -138,14 +138,17 @@ def merge(
 
     `force` accepts an abandoned input, and replaces a file that is not bitsieve's.
     """
-    return _merge(inputs, output, False, op, force, threads)
+    operation = choice("op", op, _core.Operation)
+    return Info(
+        **_core.merge(_paths(inputs), output, operation, replacing(force), force, _threads(threads))
+    )
 
 
 def merge_into(
     inputs: Iterable[StrPath], target: StrPath, *, force: bool = False, threads: int = 0
 ) -> Info:
     """Adds the inputs' keys to a file that may be in use. `force` accepts an abandoned input."""
-    return _merge(inputs, target, True, "union", force, threads)
+    return Info(**_core.merge_into(_paths(inputs), target, force, _threads(threads)))
 
 
 def compare(a: StrPath, b: StrPath, *, threads: int = 0) -> Comparison:
@@ -153,17 +156,10 @@ def compare(a: StrPath, b: StrPath, *, threads: int = 0) -> Comparison:
     return Comparison(**_core.compare(a, b, _threads(threads)))
 
 
-def _merge(
-    inputs: Iterable[StrPath], output: StrPath, into: bool, op: str, force: bool, threads: int
-) -> Info:
+def _paths(inputs: Iterable[StrPath]) -> list[StrPath]:
     if isinstance(inputs, (str, bytes, os.PathLike)):
         raise TypeError("expected an iterable of input paths, and then the output's path")
-    operation = choice("op", op, _core.Operation)
-    return Info(
-        **_core.merge(
-            list(inputs), output, into, operation, replacing(force), force, _threads(threads)
-        )
-    )
+    return list(inputs)
 
 
 def _form_of(shape: Shape) -> str:

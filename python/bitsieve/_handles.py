@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, overload
 
 from bitsieve import _core
+from bitsieve._lines import lines_as_keys
 from bitsieve._options import (
     Access,
     Key,
@@ -18,7 +19,6 @@ from bitsieve._options import (
     StrPath,
     open_options,
     shape_of,
-    without_line_ends,
 )
 from bitsieve._results import Info
 
@@ -130,7 +130,7 @@ class Filter(_core.Handle):
 
     def update(self, keys: Keys) -> None:
         """Adds the keys of an iterable or an array. Unlike `add`, it renews expiring keys."""
-        self._add_all(self._checked(keys))
+        self._add_all(self._batch(keys, skip_blanks=True))
 
     @overload
     def add_many(self, keys: list[Any] | tuple[Any, ...]) -> list[bool]: ...
@@ -143,7 +143,7 @@ class Filter(_core.Handle):
         """
         flags = bytearray()
         try:
-            return _answers(flags, self._add_each(self._checked(keys), flags))
+            return _answers(flags, self._add_each(self._batch(keys), flags))
         except BaseException as error:
             vars(error)["was_new"] = _core.booleans(flags)
             raise
@@ -155,7 +155,7 @@ class Filter(_core.Handle):
     def contains_many(self, keys: Keys) -> Any:
         """`in` for each key: a list of bool, or for an array a NumPy mask."""
         flags = bytearray()
-        return _answers(flags, self._contains_each(self._checked(keys), flags))
+        return _answers(flags, self._contains_each(self._batch(keys), flags))
 
     def contains_with_parents(self, key: Key | None) -> bool:
         """Whether the key's domain, or any parent of it, may be present. Needs keys="domain"."""
@@ -188,8 +188,8 @@ class Filter(_core.Handle):
         state = "closed" if self.closed else f"mode={self._mode!r}"
         return f"<bitsieve.{type(self).__name__} {str(self._path)!r} {state}>"
 
-    def _checked(self, keys: Keys) -> Keys:
-        return without_line_ends(keys, self._form)
+    def _batch(self, keys: Keys, *, skip_blanks: bool = False) -> Keys:
+        return lines_as_keys(keys, self._form, skip_blanks=skip_blanks)
 
     def _require_open(self) -> None:
         if self.closed:

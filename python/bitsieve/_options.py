@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import io
 import math
 import operator
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from enum import Enum
 from typing import Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar
@@ -129,13 +128,3 @@ def open_options(access: Access = "automatic", lock_timeout: float = 120) -> _co
 
 def replacing(force: bool) -> _core.Replace:
     return _core.Replace.anything if force else _core.Replace.ours
-
-
-def without_line_ends(keys: Keys, form: Callable[[], str]) -> Keys:
-    """Refuses an open file whose line ends would become part of each key."""
-    if isinstance(keys, io.IOBase) and form() in ("bytes", "utf16"):
-        raise TypeError(
-            f'the key form "{form()}" would keep the end of each line in its key: '
-            'strip the lines, or make the file with keys="text"'
-        )
-    return keys

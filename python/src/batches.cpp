@@ -8,6 +8,7 @@
 
 #include "bitsieve/detail/prefetch.hpp"
 #include "columns.hpp"
+#include "gil.hpp"
 
 namespace bitsieve::python {
 namespace {
@@ -40,7 +41,8 @@ class Buffer {
   [[nodiscard]] bool is_bytes() const { return is_vector() && view_.itemsize == 1; }
 
   [[nodiscard]] std::optional<Column> integers() const {
-    if (!is_vector()) return std::nullopt;
+    // ctypes gives no strides, and calls whatever it cannot describe a byte.
+    if (!is_vector() || view_.strides == nullptr) return std::nullopt;
     const std::string_view format = view_.format;
     const std::size_t code = std::string_view("bBhHiIlLqQ").find(format);
     if (format.size() != 1 || code == std::string_view::npos) return std::nullopt;
@@ -164,7 +166,7 @@ class Feeder {
     keys_.clear();
     for (std::size_t bytes = 0; keys_.size() < object_stretch && bytes < object_stretch_bytes;) {
       prefetch_after(iterable, done_ + keys_.size());
-      nb::object object = nb::steal(PyIter_Next(iterator.ptr()));
+      nb::object object = nb::steal(or_wait_for_exit([&] { return PyIter_Next(iterator.ptr()); }));
       if (!object.is_valid()) {
         if (PyErr_Occurred() != nullptr) throw nb::python_error();
         return false;

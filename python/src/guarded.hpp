@@ -1,6 +1,5 @@
 #pragma once
 
-#include <nanobind/nanobind.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -8,6 +7,7 @@
 #include <utility>
 
 #include "bitsieve/error.hpp"
+#include "gil.hpp"
 
 namespace bitsieve::python {
 
@@ -34,7 +34,7 @@ class Guarded {
   auto without_gil(Call call) {
     T& object = get();
     ++running();
-    const nanobind::gil_scoped_release released;
+    const GilReleased released;
     const Leave leave{running_};
     return call(object);
   }
@@ -43,7 +43,7 @@ class Guarded {
   [[nodiscard]] std::unique_ptr<T> take() {
     std::unique_ptr<T> object = std::move(object_);
     std::atomic<int>& calls = running();
-    const nanobind::gil_scoped_release released;
+    const GilReleased released;
     for (int seen = calls; seen != 0; seen = calls) calls.wait(seen);
     return object;
   }

@@ -11,6 +11,7 @@
 #include "binding.hpp"
 #include "bitsieve/bitmap.hpp"
 #include "bitsieve/bloom.hpp"
+#include "gil.hpp"
 #include "guarded.hpp"
 
 namespace bitsieve::python {
@@ -25,7 +26,7 @@ struct Handle {
     if (!path.empty()) throw nb::value_error("the handle has been opened before");
     std::unique_ptr<decltype(open_file())> opened;
     {
-      const nb::gil_scoped_release released;
+      const GilReleased released;
       opened = std::make_unique<decltype(open_file())>(open_file());
     }
     path = given;
@@ -159,14 +160,14 @@ void bind_opening(nb::class_<Handle>& type) {
   type.def("_follow", [](Handle& self, const Path& path, const OpenOptions& options) {
     self.open(path, [&] {
       return Reader::follow(path, options, [&self](const Error& error) {
-        const nb::gil_scoped_acquire held;
+        const GilHeld held;
         self.refusal = error;
       });
     });
   });
   type.def("_close", [](Handle& self) {
     std::unique_ptr<Reader> taken = self.file.take();
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     const std::unique_ptr<Reader> closing = std::move(taken);
     if (closing && self.is_writer) self.writer(*closing).close();
   });

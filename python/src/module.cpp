@@ -12,6 +12,7 @@
 #include "binding.hpp"
 #include "bitsieve/bitsieve.hpp"
 #include "bitsieve/detail/regions.hpp"
+#include "gil.hpp"
 #include "guarded.hpp"
 
 namespace bitsieve::python {
@@ -22,7 +23,7 @@ using detail::RegionWriter;
 using Path = std::filesystem::path;
 using Name = std::optional<std::string_view>;
 using Count = std::optional<std::uint64_t>;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilReleased>;
 
 /// Labels and messages may quote any bytes.
 nb::object text(std::string_view bytes) {
@@ -61,7 +62,7 @@ ScanOptions scan_with(unsigned threads) {
   return {threads,
           [due = std::chrono::steady_clock::time_point()](std::uint64_t, std::uint64_t) mutable {
             if (std::chrono::steady_clock::now() < due) return;
-            const nb::gil_scoped_acquire held;
+            const GilHeld held;
             if (PyErr_CheckSignals() != 0) throw nb::python_error();
             due = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
           }};
@@ -69,7 +70,7 @@ ScanOptions scan_with(unsigned threads) {
 
 template <class Call>
 auto without_gil(Call call) {
-  const nb::gil_scoped_release released;
+  const GilReleased released;
   return call();
 }
 
@@ -166,12 +167,15 @@ void bind_files(nb::module_& module) {
                const Copied copied = without_gil([&] { return copy(from, to, options); });
                return nb::make_tuple(fields_of(copied.info), copied.salvaged_pages);
              });
-  module.def("merge", [](const std::vector<Path>& inputs, const Path& output, bool into,
-                         Operation operation, Replace replace, bool abandoned, unsigned threads) {
+  module.def("merge", [](const std::vector<Path>& inputs, const Path& output, Operation operation,
+                         Replace replace, bool abandoned, unsigned threads) {
     const MergeOptions options{operation, replace, abandoned, scan_with(threads)};
-    return fields_of(without_gil([&] {
-      return into ? merge_into(inputs, output, options) : bitsieve::merge(inputs, output, options);
-    }));
+    return fields_of(without_gil([&] { return bitsieve::merge(inputs, output, options); }));
+  });
+  module.def("merge_into", [](const std::vector<Path>& inputs, const Path& target, bool abandoned,
+                              unsigned threads) {
+    const MergeIntoOptions options{abandoned, scan_with(threads)};
+    return fields_of(without_gil([&] { return merge_into(inputs, target, options); }));
   });
   module.def("compare", [](const Path& a, const Path& b, unsigned threads) {
     const Comparison sizes = without_gil([&] { return compare(a, b, scan_with(threads)); });
@@ -258,7 +262,7 @@ void bind_regions(nb::module_& module) {
   type.def("scatter", [](const Regions& self, nb::handle keys) {
     std::vector<std::string> by_region(self.size());
     feed(keys, {[&](const Stretch& stretch) {
-           const nb::gil_scoped_release released;
+           const GilReleased released;
            stretch([&](std::span<const Key> run, Answers) { self.scatter(run, by_region); });
          }});
     nb::list parts;

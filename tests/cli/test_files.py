@@ -194,3 +194,25 @@ def test_every_command_and_flag_is_documented(bitsieve):
             assert flag in bash
     ask = 'COMP_WORDS=(bitsieve plan --kind bi); COMP_CWORD=3; _bitsieve; echo "${COMPREPLY[@]}"'
     assert subprocess.check_output(["bash", "-c", bash + ask]) == b"bitmap\n"
+
+
+@pytest.mark.parametrize(
+    "command", ["build -", "create - -n 9", "dedup - -n 9", "copy a -", "merge -o - a"]
+)
+def test_no_command_makes_a_file_named_as_standard_output(bitsieve, tmp_path, command):
+    bitsieve("build", "a", "-k", "x")
+    assert b"standard output" in bitsieve(*command.split(), status=2).stderr
+    assert not (tmp_path / "-").exists()
+
+
+def test_only_a_union_goes_into_a_file_in_place(bitsieve):
+    bitsieve("build", "a", "-k", "x")
+    assert b"only a union" in bitsieve("merge", "--into", "a", "a", "--op", "xor", status=2).stderr
+
+
+@pytest.mark.parametrize("shape", ["--kind fuse", "-n 1M", "-n 1M --layout classic"])
+def test_a_build_larger_than_memory_gives_the_same_file(bitsieve, tmp_path, shape):
+    keys = "".join(f"{n}\n" for n in range(900_000))
+    bitsieve("build", "roomy", *shape.split(), input=keys)
+    bitsieve("build", "tight", *shape.split(), input=keys, env={"BITSIEVE_MEMORY": "1"})
+    assert (tmp_path / "tight").read_bytes() == (tmp_path / "roomy").read_bytes()

@@ -61,7 +61,10 @@ def zipped(members):
         (b'id\tURL\n5" disk\ta.test\n\tb.test\n', URL),
         (BOM + b'"i\nd", "URL"\n"1\n""2"",", "a.test"\n"2", "b.test"\n', URL),
         (b"Report, 2024\n\nid,URL\n1,a.test\n2,b.test\n", URL),
-        (b"Report,,\nid,URL,x\n1,a.test,\n2,b.test,\n", ["--column", "2", "--header"]),
+        (b"Report,,\nid,URL,x\n1,a.test,\n2,b.test,\n", URL),
+        (b",URL\n1,a.test\n2,b.test\n", ["--column", "2", "--header"]),
+        (b'\n"URL";id\na.test;1\nb.test;2\n', ["--column", "1", "--header"]),
+        (b"URL\na.test\t\nb.test\n", ["--column", "1", "--header"]),
         (b"URL,id\na.test,1\n" + BOM + b"URL,id\nb.test,2\n", URL),
         (b'# "note\nid,URL\n1,a.test # why\n"# 2",b.test\n', [*URL, "--comments"]),
         (b"1,a.test\n2,b.test\n", ["--column", "2"]),
@@ -87,6 +90,7 @@ def test_input_as_people_have_it_gives_the_same_file(build, holds_just, content,
     ("content", "flags", "keys"),
     [
         (b"URL\nx?a=1,2;3\n", URL, [b"x?a=1,2;3"]),
+        (b'a\n"b,c"\n', ["--column", "1"], [b"a", b"b,c"]),
         (b"x/#top\n", ["--comments"], [b"x/#top"]),
         (b'{"n":[7,-1,2.5,true]}\n', ["--field", "n"], [b"7", b"-1", b"2.5", b"true"]),
     ],
@@ -108,6 +112,11 @@ def test_keys_are_taken_whole(build, holds_just, content, flags, keys):
         (b"id,kind\n1,URL\n2,a\n", URL, "its columns are 'id', 'kind'"),
         (b"URL,x;URL\n", URL, "separator is ambiguous"),
         (b"1,a;b\n", ["--column", "2"], "separator is ambiguous"),
+        (b"id,u\r1,a\r2,b\r", ["--column", "1", "--header"], "in.txt:1: has a carriage return"),
+        (b"name\nAnn\nDoe;Jane\nEd\n", ["--column", "1", "--header"], "in.txt:3: has a comma"),
+        (b"a\n" * 60 + b"x?q=1,2\n", ["--column", "1"], "in.txt:61: has a comma"),
+        (b"id,\n1,a\n2,b\n", ["--column", "2", "--header"], "in.txt:1: has no name for the"),
+        (b"URL\n1,a\n2,b\n", ["--column", "2", "--header"], "in.txt:1: has no name for the"),
         (b"url,Url\n", URL, "columns 1 and 2 have that name"),
         (b'id,URL\n"1\n",a\n2\n', URL, "in.txt:4: has no column 2"),
         (b"id,URL\nDoe, J,a\n", URL, "in.txt:2: has 3 cells, but the header has 2"),
@@ -141,6 +150,12 @@ def test_a_cut_archive_is_an_error(build, pack):
         assert b"in.txt" in build(archive[:length], status=2).stderr
 
 
+def test_a_cut_zstd_frame_is_an_error(build):
+    frame = b"\x28\xb5\x2f\xfd\x20\x0d\x69\x00\x00a.test\nb.test"
+    for length in range(4, len(frame)):
+        assert b"in.zst" in build(frame[:length], name="in.zst", status=2).stderr
+
+
 def test_damage_inside_a_gzip_file_is_an_error(build):
     stored = gzip.compress(b"a.test\nb.test\n", compresslevel=0)
     damaged = stored.replace(b"b.test", b"c.test")
@@ -171,6 +186,11 @@ def test_a_slip_for_the_keys_flag_builds_nothing(bitsieve, tmp_path):
     assert not (tmp_path / "f.bloom").exists()
 
 
+@pytest.mark.parametrize("flags", [URL, ["--field", "a"], ["--hosts"], ["--comments"]])
+def test_a_given_key_is_not_parsed_as_a_record(bitsieve, flags):
+    assert flags[0] in bitsieve("build", "f.bloom", *flags, "-k", "a", input="", status=2).stderr
+
+
 def test_skip_bad_goes_on_and_counts(bitsieve):
     flags = ["-n", "100", "--keys", "int", "--skip-bad"]
     result = bitsieve("dedup", "f.bloom", *flags, input="1\nx\n2\n\0\n1\n1.5\n3\n")
@@ -195,7 +215,7 @@ def test_rows_come_out_as_they_came_under_one_header(bitsieve, tmp_path):
 
 def test_raw_keeps_every_byte(bitsieve):
     lines = BOM + b"a\na\na\r\n\n \n\0\n"
-    flags = ["-n", "100", "--keys", "bytes", "--raw"]
+    flags = ["-n", "100", "--raw"]
     assert bitsieve("dedup", "f.bloom", *flags, input=lines * 2).stdout == lines
 
 

@@ -1,8 +1,10 @@
 """Every kind of collection gives the answers of single calls."""
 
 import array
+import ctypes
 import signal
 import sys
+import tempfile
 
 import numpy as np
 import pandas as pd
@@ -208,3 +210,39 @@ def test_an_open_file_is_refused_where_line_ends_would_count(seen, tmp_path):
             bs.build(tmp_path / "built", lines)
         bs.build(tmp_path / "built", lines, keys="text")
     assert bs.open(tmp_path / "built").contains_many(["a", "b", "c"]) == [True, True, False]
+
+
+def test_a_file_of_any_class_is_refused_where_line_ends_would_count(seen):
+    with tempfile.NamedTemporaryFile() as lines, pytest.raises(TypeError, match="end of each line"):
+        seen.update(lines)
+
+
+@pytest.mark.parametrize("mode", ["r", "rb"])
+def test_an_open_file_gives_the_keys_that_the_command_reads(bitsieve, tmp_path, mode):
+    saved = tmp_path / "keys"
+    saved.write_bytes(b"\xef\xbb\xbfa.test\r\n\r\n \t\r\nb.test")
+    bitsieve("build", "wanted", "--keys", "domain", "keys")
+    with saved.open(mode, encoding=None if mode == "rb" else "utf-8") as lines:
+        bs.build(tmp_path / "built", lines, keys="domain")
+    assert (tmp_path / "built").read_bytes() == (tmp_path / "wanted").read_bytes()
+
+
+def test_each_line_of_an_open_file_has_an_answer(tmp_path):
+    (tmp_path / "keys").write_bytes(b"\xef\xbb\xbfa\n\nb\n")
+    bs.build(tmp_path / "built", ["a", "b"], keys="text")
+    with (tmp_path / "keys").open("rb") as lines:
+        assert bs.open(tmp_path / "built").contains_many(lines) == [True, False, True]
+
+
+def test_a_buffer_without_strides_is_read_as_any_iterable(seen):
+    class Either(ctypes.Union):
+        _fields_ = (("a", ctypes.c_int), ("b", ctypes.c_char))
+
+    with pytest.raises(TypeError, match="not Either"):
+        seen.contains_many((Either * 2)())
+
+
+def test_binary_keys_keep_their_last_zeros_as_the_guide_says(seen):
+    digests = np.array([b"abc\0", b"\0\0\0\0"], dtype="S4")
+    seen.update(digests.view("V4").tolist())
+    assert seen.contains_many([b"abc\0", b"\0\0\0\0", b"abc"]) == [True, True, False]

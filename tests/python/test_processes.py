@@ -125,3 +125,30 @@ def test_a_filter_opened_before_gunicorn_forks(tmp_path):
             server.wait()
     assert sorted(statuses) == [200] * 40 + [201] * 40
     assert_sealed_with(tmp_path / "seen.bloom", pages)
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["seen.update(keys)", "seen.update(str(n) for n in keys)", "bitsieve.verify(sys.argv[1])"],
+)
+def test_a_daemon_thread_in_mid_call_lets_the_interpreter_exit(seen, call):
+    program = f"""
+import sys, threading, time, bitsieve
+seen = bitsieve.open(sys.argv[1], "r+")
+keys = list(range(50_000))
+began = threading.Event()
+def work():
+    while True:
+        {call}
+        began.set()
+class SlowToGo:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.1)
+threading.Thread(target=work, daemon=True).start()
+began.wait()
+sys.modules["slow"] = SlowToGo()
+"""
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", program, seen.path]
+    result = subprocess.run(command, env=env, timeout=60, check=False)
+    assert result.returncode == 0

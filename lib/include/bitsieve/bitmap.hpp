@@ -47,8 +47,8 @@ class BitmapQueries : public Handle {
   [[nodiscard]] Iterator begin() const { return Iterator(*this); }
   [[nodiscard]] Iterator end() const { return {}; }
 
-  /// `may_contain` and its batch form are exact here, and also take text in the file's key form.
-  [[nodiscard]] bool test(std::uint64_t value) const { return this->may_contain(value); }
+  /// `may_contain`, which is exact here. `may_contain_each` is its batch form.
+  [[nodiscard]] bool test(Key value) const { return this->may_contain(value); }
 
   [[nodiscard]] std::uint64_t count() const { return count(0, UINT64_MAX); }
   [[nodiscard]] std::uint64_t count(std::uint64_t first, std::uint64_t last) const;
@@ -91,7 +91,7 @@ class BitmapWriter : public BitmapQueries<Writer> {
 
   /// Whether the bit was clear. Of all who set one bit, exactly one is told so.
   /// `add_each` and `add_all` are its batch forms.
-  bool set(std::uint64_t value) { return add(value); }
+  bool set(Key value) { return add(value); }
   /// Whether the bit was set.
   bool clear(Key value);
 

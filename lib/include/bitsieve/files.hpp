@@ -78,10 +78,15 @@ struct MergeOptions {
 Info merge(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output,
            const MergeOptions& options = {});
 
-/// Adds the inputs' keys to a file that may be in use. The operation must be `unite`.
+struct MergeIntoOptions {
+  bool accept_abandoned = false;
+  ScanOptions scan{};
+};
+
+/// Adds the inputs' keys to a file that may be in use.
 /// The inputs are checked first, so a bad one leaves the target as it was.
 Info merge_into(const std::vector<std::filesystem::path>& inputs,
-                const std::filesystem::path& target, const MergeOptions& options = {});
+                const std::filesystem::path& target, const MergeIntoOptions& options = {});
 
 /// Numbers of keys: exact for bitmaps, estimated for filters, unset where every bit is set.
 struct Comparison {

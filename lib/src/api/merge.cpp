@@ -13,9 +13,10 @@ namespace bitsieve {
 namespace {
 
 template <class Use>
-void for_each_combined(const api::Operands& operands, const MergeOptions& options, Use use) {
-  store::for_each_chunk(operands.chunks(), options.scan, [&] {
-    return [&, combiner = std::make_shared<api::Combiner>(operands, options.operation)](
+void for_each_combined(const api::Operands& operands, Operation operation, const ScanOptions& scan,
+                       Use use) {
+  store::for_each_chunk(operands.chunks(), scan, [&] {
+    return [&, combiner = std::make_shared<api::Combiner>(operands, operation)](
                std::uint64_t index) { use(combiner->combine(index)); };
   });
 }
@@ -75,25 +76,24 @@ Info merge(const std::vector<std::filesystem::path>& inputs, const std::filesyst
   // Opened anew, since another merge may have replaced the output while this one waited for it.
   const api::Operands operands = operands_for(inputs, options);
   store::Draft draft(destination, operands.parameters(), operands[0].traits());
-  for_each_combined(operands, options, [&](store::Chunk& chunk) { draft.put(chunk); });
+  for_each_combined(operands, options.operation, options.scan,
+                    [&](store::Chunk& chunk) { draft.put(chunk); });
   draft.commit();
   return info(output);
 }
 
 Info merge_into(const std::vector<std::filesystem::path>& inputs,
-                const std::filesystem::path& target, const MergeOptions& options) {
-  if (options.operation != Operation::unite) {
-    throw Error(Errc::invalid_argument, target, "only a union can go into a file in place");
-  }
+                const std::filesystem::path& target, const MergeIntoOptions& options) {
   const api::Operands operands(inputs, options.accept_abandoned);
   const auto store = api::open_store(target, os::Mode::write);
   api::require_mergeable(store->parameters(), target, operands.parameters(), inputs.front());
   for (const std::filesystem::path& input : inputs) require_room(input, store->image());
   // A dry run, since bits cannot be taken back.
-  for_each_combined(operands, options, [](const store::Chunk& /*checked*/) {});
+  for_each_combined(operands, Operation::unite, options.scan,
+                    [](const store::Chunk& /*checked*/) {});
 
   store::Session& session = store->session();
-  for_each_combined(operands, options,
+  for_each_combined(operands, Operation::unite, options.scan,
                     [&](const store::Chunk& chunk) { add_chunk(*store, chunk); });
   session.sync();
   store->close();

@@ -1,0 +1,37 @@
+"""An open file as a batch of keys, read as the command reads lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import Any, cast
+
+from bitsieve._options import Keys
+
+_MARK = "\ufeff"
+_SPACES = " \t\n\v\f\r"
+
+
+def _without_mark(line: str | bytes) -> str | bytes:
+    if isinstance(line, str):
+        return line.removeprefix(_MARK)
+    return line.removeprefix(_MARK.encode())
+
+
+def _has_key(line: str | bytes) -> bool:
+    return bool(line.strip(_SPACES) if isinstance(line, str) else line.strip())
+
+
+def lines_as_keys(keys: Keys, form: Callable[[], str], *, skip_blanks: bool) -> Keys:
+    """Anything but a file passes as it is. A call that answers for each line can skip none."""
+    # Many file objects, such as tempfile's, derive from no class of io.
+    if not callable(getattr(keys, "readline", None)):
+        return keys
+    if form() in ("bytes", "utf16"):
+        raise TypeError(
+            f'the key form "{form()}" would keep the end of each line in its key: '
+            'strip the lines, or make the file with keys="text"'
+        )
+    rest = iter(cast("Iterator[Any]", keys))
+    lines = chain(map(_without_mark, islice(rest, 1)), rest)
+    return (line for line in lines if _has_key(line)) if skip_blanks else lines
