@@ -130,7 +130,10 @@ void Adding::look_at_rate() {
   const std::scoped_lock guard(look_mutex_);
   new_since_look_ = 0;
   const Info info = writer_.info();
-  keys_between_looks_ = keys_between_looks(info, info.count.value_or(0));
+  const std::uint64_t count = info.count.value_or(info.capacity);
+  // With no limit to keep, there is nothing to see until the capacity is near.
+  const std::uint64_t spare = max_fpp_ ? 0 : info.capacity - std::min(count, info.capacity);
+  keys_between_looks_ = std::max(keys_between_looks(info, count), spare / 2);
   if (max_fpp_ && info.current_fpp > max_fpp_) {
     throw Failure(fmt::format("{}: the false-positive rate is {}, past --max-fpp {}", file_,
                               rate_text(*info.current_fpp), *max_fpp_),

@@ -8,6 +8,8 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -23,6 +25,7 @@ namespace {
 // Threads share about this much input, which bounds memory even if each line is one byte.
 constexpr std::size_t bytes_in_flight = std::size_t{1} << 20;
 constexpr unsigned most_threads = 32;
+constexpr auto longest_spin = std::chrono::milliseconds(1);
 
 unsigned thread_count(unsigned asked) {
   cpu_set_t allowed;
@@ -143,6 +146,10 @@ class Pipeline::Run {
   }
 
   void finish_in_turn(Work& work, std::uint64_t ticket) {
+    // Waking a thread takes a good part of a turn, so the next in line stays awake for a while.
+    const auto patience = std::chrono::steady_clock::now() + longest_spin;
+    while (turn_ + 1 == ticket && std::chrono::steady_clock::now() < patience)
+      std::this_thread::yield();
     std::unique_lock lock(turn_mutex_);
     turn_changed_.wait(lock, [&] { return turn_ == ticket; });
     try {
@@ -233,7 +240,7 @@ class Pipeline::Run {
 
   std::mutex turn_mutex_;  // Guards this group.
   std::condition_variable turn_changed_;
-  std::uint64_t turn_ = 0;
+  std::atomic<std::uint64_t> turn_ = 0;
   std::uint64_t lines_ = 0;  // Of the stream, before the block whose turn it is.
   InputTotals totals_;
   std::string first_skipped_;
