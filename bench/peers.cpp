@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "bitsieve/detail/prefetch.hpp"
 #include "contender.hpp"
 #include "measure.hpp"
 
@@ -108,13 +109,17 @@ class Floor final : public Contender {
   void add(Keys keys) override { keep(look_up_batch(keys)); }
 
   [[gnu::flatten]] std::uint64_t look_up_batch(Keys keys) override {
-    std::array<const std::uint64_t*, 32> ahead{};
+    constexpr std::size_t burst = 16;
+    std::array<const std::uint64_t*, 64> ahead{};
     ahead.fill(words_.data());
     std::uint64_t found = 0;
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      __builtin_prefetch(keys[std::min(i + ahead.size(), keys.size() - 1)].data());
-      found += *std::exchange(ahead[i % ahead.size()], word_of(keys[i]));
-      __builtin_prefetch(ahead[i % ahead.size()]);
+    for (std::size_t first = 0; first < keys.size(); first += burst) {
+      const std::size_t end = std::min(first + burst, keys.size());
+      for (std::size_t i = first; i < end; ++i) {
+        bitsieve::detail::prefetch(keys[std::min(i + 32, keys.size() - 1)].data());
+        found += *std::exchange(ahead[i % ahead.size()], word_of(keys[i]));
+      }
+      for (std::size_t i = first; i < end; ++i) bitsieve::detail::prefetch(ahead[i % ahead.size()]);
     }
     return found;
   }
