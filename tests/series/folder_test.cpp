@@ -1,5 +1,6 @@
 // The calls on whole files, given a folder.
 
+#include <future>
 #include <thread>
 
 #include "series/helpers.hpp"
@@ -213,6 +214,29 @@ TEST_CASE_METHOD(Grown, "a reader that missed a layer takes no replacement for i
   replace_with(KeyForm::bytes);
   CHECK(moving.may_contain("later"));
   CHECK(refusing.may_contain("later"));
+}
+
+TEST_CASE_METHOD(Grown, "threads that missed a layer wait while one vets the replacement",
+                 "[threads]") {
+  const auto follower = Reader::follow(path);
+  Writer::open(path).add_all(integers(5000, 50'000));
+  Builder builder(path, {.fpp = 1e-12, .grow = true});
+  builder.add("later");
+  builder.commit();
+
+  const auto ask = [&] { return follower.may_contain("later"); };
+  std::future<bool> rival;
+  std::atomic<bool> begun = false;
+  const Hook hook([&](const os::Call& call) {
+    if (call.op == os::Op::read && call.path.parent_path() == path && !begun.exchange(true)) {
+      rival = std::async(std::launch::async, ask);
+      rival.wait_for(std::chrono::milliseconds(100));
+    }
+    return 0;
+  });
+  std::this_thread::sleep_for(std::chrono::milliseconds(250));  // Until a look is due.
+  CHECK(ask());
+  CHECK(rival.get());
 }
 
 TEST_CASE_METHOD(Grown, "what cannot work on a series is refused with the reason") {

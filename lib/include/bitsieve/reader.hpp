@@ -30,7 +30,7 @@ class Reader {
 
   /// As `open`, but moves to a replacement of the file within a second, safely beside threads in
   /// mid-lookup. If the replacement is unsound or has another key form, it stays on the old file
-  /// and tells `on_refusal`.
+  /// and tells `on_refusal`, from whichever thread is looking a key up.
   [[nodiscard]] static Reader follow(const std::filesystem::path& path,
                                      const OpenOptions& options = {},
                                      std::function<void(const Error&)> on_refusal = {});

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <system_error>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -58,7 +59,7 @@ class Follower final : public Sieve {
   }
 
  private:
-  /// A series that grew and was then replaced cannot answer, so the next look must not wait.
+  /// A series that grew and was then replaced cannot answer, so it waits for a look at the path.
   template <class Answer, class Question>
   Answer ask(Question question) const {
     try {
@@ -66,19 +67,30 @@ class Follower final : public Sieve {
     } catch (const Error& error) {
       if (error.code() != Errc::busy) throw;
     }
-    next_look_ = Clock::now();
-    return question(*current());
+    while (!try_to_look()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return question(*current_.load());
   }
 
   /// The caller's share keeps the old file mapped until its lookup ends.
   std::shared_ptr<const Sieve> current() const {
-    if (Clock::now() >= next_look_.load()) {
-      if (const std::unique_lock looking(turn_, std::try_to_lock); looking) look();
-    }
+    if (Clock::now() >= next_look_.load()) try_to_look();
     return current_.load();
   }
 
-  void look() const {
+  /// False if another thread is looking.
+  bool try_to_look() const {
+    std::unique_lock looking(turn_, std::try_to_lock);
+    if (!looking) return false;
+    const std::optional<Error> refusal = look();
+    // The callback may need a lock of a thread that waits for the turn, such as Python's.
+    looking.unlock();
+    if (refusal && on_refusal_) on_refusal_(*refusal);
+    return true;
+  }
+
+  /// Returns a refusal the first time that it is made.
+  std::optional<Error> look() const {
+    std::optional<Error> refusal;
     std::optional<Version> version;
     try {
       const std::optional<os::Identity> identity = os::identity_at(path_);
@@ -90,9 +102,10 @@ class Follower final : public Sieve {
     } catch (const Error& error) {
       // A failing system call, such as one out of descriptors, says nothing about the file.
       if (error.error_number() == 0) refused_ = version;
-      if (std::exchange(last_reported_, version) != version && on_refusal_) on_refusal_(error);
+      if (std::exchange(last_reported_, version) != version) refusal = error;
     }
     next_look_ = Clock::now() + look_every;
+    return refusal;
   }
 
   void move_to_verified() const {
