@@ -26,15 +26,20 @@ TEST_CASE_METHOD(Files, "a copy beside a live writer holds every key added befor
   const Subject subject(GENERATE(Kind::bloom, Kind::bitmap), 260);
   create(source, subject.shape);
   const Shared<std::atomic<std::uint64_t>> added;
+  // A writer that ran on while a copy is checked would soon set every bit, and prove nothing.
+  const Shared<std::atomic<std::uint64_t>> allowed;
   const Child writing([&] {
     for (Writer writer = Writer::open(source);; ++*added) {
+      wait_until([&] { return *added < *allowed; });
       writer.add(subject.key(*added));
       if (*added % 500 == 0) writer.sync();
     }
   });
-  for (std::uint64_t round = 0, before = 0; round < rounds(5); ++round) {
-    wait_until([&] { return *added > before; });
-    before = *added;
+  for (std::uint64_t round = 0; round < rounds(5); ++round) {
+    const std::uint64_t earlier = *added;
+    *allowed = earlier + 5000;
+    wait_until([&] { return *added > earlier; });
+    const std::uint64_t before = *added;
     bitsieve::copy(source, target);
     REQUIRE(is_sound(target));
     REQUIRE(missing(target, subject.keys(0, before)) == 0);
