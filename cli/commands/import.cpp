@@ -33,11 +33,13 @@ Exit run(const Arguments& arguments) {
   const Format format = format_from(arguments, from_flag);
   const std::string& input = arguments.operands().front();
   const Shape shape = given_shape(arguments);
+  std::optional<std::string> data = arguments.text(data_flag);
+  if (data) data = file_to_make(*data);
   const ImportOptions options{.keys = shape.keys,
                               .capacity = shape.capacity,
                               .fpp = shape.fpp,
                               .labels = shape.labels,
-                              .data = arguments.text(data_flag),
+                              .data = data,
                               .replace = replace_from(arguments, replace_flag)};
 
   const Imported imported = import_file(format, input == "-" ? "/dev/stdin" : input,

@@ -14,7 +14,7 @@ struct Table {
   std::size_t column = 0;   ///< From 0.
   std::size_t width = 0;    ///< The number of cells in a named column's header, else 0.
   std::string header{};     ///< As it came, with its line end. Empty if there is none.
-  std::string ambiguous{};  ///< Outside quotes, each of these could be a separator or text.
+  std::string ambiguous{};  ///< In a row of one bare cell, each could be a separator or text.
 };
 
 /// Whole records of one stream, in a buffer that is used again and again.

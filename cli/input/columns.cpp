@@ -31,9 +31,11 @@ struct Reading {
   std::size_t chosen = 0;  ///< The first row that has the column; past the end if none has.
 
   [[nodiscard]] const SampleRow& row() const { return rows[chosen]; }
-  [[nodiscard]] bool is_even() const {
-    return std::all_of(rows.begin() + static_cast<std::ptrdiff_t>(chosen), rows.end(),
-                       [&](const SampleRow& r) { return r.cells.size() == row().cells.size(); });
+  /// Whether the delimiter parts every row, and leaves each with that column.
+  [[nodiscard]] bool always_gives(std::size_t column) const {
+    return std::ranges::all_of(std::span(rows).subspan(chosen), [&](const SampleRow& r) {
+      return r.cells.size() > std::max<std::size_t>(column, 1);
+    });
   }
 };
 
@@ -145,10 +147,8 @@ void adopt(Block& block, const Reading& reading, const InputOptions& options) {
     require_header_first(block, reading);
   }
   // A table of one column has no delimiter. Under a name, a comma in it is surely text.
-  if (row.cells.size() <= 1 && !options.delimiter) {
-    table.delimiter = options.terminator();
-    if (number) table.ambiguous = delimiters_of(options);
-  }
+  if (row.cells.size() <= 1 && !options.delimiter) table.delimiter = options.terminator();
+  if (number == 0 && !options.delimiter) table.ambiguous = delimiters_of(options);
   if (!number || options.header) {
     table.header = row.row.whole;
     block.preamble = row.row.whole.end() - block.text.begin();
@@ -189,12 +189,17 @@ bool find_column(Block& block, const InputOptions& options) {
   }
   if (found.empty()) {
     const std::size_t rows = all.front().rows.size();
+    const bool can_wait = !block.last && rows < sample_rows && block.text.size() < sample_bytes;
+    // A row such as ";;" is blank to one delimiter, and says nothing yet.
+    if (can_wait && std::ranges::any_of(all, [](const Reading& r) { return r.rows.empty(); })) {
+      return false;
+    }
     if (rows != 0 && column_number(options) == 0) {  // Nothing splits the first row: one column.
       all.front().chosen = 0;
       adopt(block, all.front(), options);
       return true;
     }
-    if (!block.last && rows < sample_rows && block.text.size() < sample_bytes) return false;
+    if (can_wait) return false;
     if (rows != 0) refuse_column(block, all, options);
     return true;
   }
@@ -203,7 +208,9 @@ bool find_column(Block& block, const InputOptions& options) {
   const char* const earliest = start_of(std::ranges::min(found, {}, start_of));
   prefer(found, [&](const Reading& reading) { return start_of(reading) == earliest; });
   prefer(found, [](const Reading& reading) { return reading.row().cells.size() > 1; });
-  if (column_number(options)) prefer(found, std::mem_fn(&Reading::is_even));
+  if (const std::optional<std::size_t> number = column_number(options)) {
+    prefer(found, [&](const Reading& reading) { return reading.always_gives(*number); });
+  }
   if (found.size() > 1 && found.front().row().cells.size() > 1) {
     const auto name = [](char c) { return c == ',' ? "comma" : c == ';' ? "semicolon" : "tab"; };
     throw InputError(fmt::format("{}: the separator is ambiguous: both {} and {} give a column {}",

@@ -31,17 +31,17 @@ class TableParser final : public Parser {
                             std::size_t offset, Parsed& parsed) {
     if (!options_.nul && row.content.find('\0') != text::npos) return nul_fault(offset);
     if (!row.fault.empty()) return Fault{offset, std::string(row.fault)};
-    if (const auto bare = text::trimmed(row.content);
-        !table.ambiguous.empty() && !bare.starts_with('"') &&
-        bare.find_first_of(table.ambiguous) != text::npos) {
-      return Fault{offset, "has a comma, semicolon or tab, but the first row has none",
-                   "if it parts columns, name it with --delimiter; if each line is a key, leave "
-                   "out --column"};
-    }
     // Joined files repeat their header.
     if (table.width > 1 && row.whole == table.header) return std::nullopt;
 
     const std::span<const std::string> cells = splitter_.split(row.content, table.delimiter);
+    if (const auto bare = text::trimmed(row.content);
+        cells.size() == 1 && !bare.starts_with('"') &&
+        bare.find_first_of(table.ambiguous) != text::npos) {
+      return Fault{offset, "has a comma, semicolon or tab that does not part the first row",
+                   "if it parts columns, name it with --delimiter; if each line is a key, leave "
+                   "out --column"};
+    }
     std::size_t filled_width = cells.size();
     while (filled_width != 0 && text::trimmed(cells[filled_width - 1]).empty()) --filled_width;
     if (filled_width == 0) return std::nullopt;

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable
+from mmap import mmap
 from typing import Any, cast
 
 from bitsieve._options import Keys
@@ -32,6 +32,7 @@ def lines_as_keys(keys: Keys, form: Callable[[], str], *, skip_blanks: bool) -> 
             f'the key form "{form()}" would keep the end of each line in its key: '
             'strip the lines, or make the file with keys="text"'
         )
-    rest = iter(cast("Iterator[Any]", keys))
-    lines = chain(map(_without_mark, islice(rest, 1)), rest)
+    source = iter(keys.readline, b"") if isinstance(keys, mmap) else keys  # A map yields bytes.
+    # Joined files have a mark on later lines too.
+    lines = map(_without_mark, cast("Iterable[Any]", source))
     return (line for line in lines if _has_key(line)) if skip_blanks else lines

@@ -197,7 +197,15 @@ def test_every_command_and_flag_is_documented(bitsieve):
 
 
 @pytest.mark.parametrize(
-    "command", ["build -", "create - -n 9", "dedup - -n 9", "copy a -", "merge -o - a"]
+    "command",
+    [
+        "build -",
+        "create - -n 9",
+        "dedup - -n 9",
+        "copy a -",
+        "merge -o - a",
+        "import --from dcso a -o b --data -",
+    ],
 )
 def test_no_command_makes_a_file_named_as_standard_output(bitsieve, tmp_path, command):
     bitsieve("build", "a", "-k", "x")

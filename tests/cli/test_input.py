@@ -8,6 +8,7 @@ import os
 import select
 import signal
 import subprocess
+import time
 import zipfile
 
 import pytest
@@ -15,6 +16,11 @@ import pytest
 BOM = b"\xef\xbb\xbf"
 KEYS = [b"a.test", b"b.test"]
 URL = ["--column", "URL"]
+SEVEN_ZIP = (
+    bytes.fromhex("377abcaf271c0004e85919ef0d00000000000000260000000000000051b7d08d")
+    + b"a.test\nb.test"
+    + bytes.fromhex("0104060001090d00070b01000101000c0d00080a01ea0296d300000501110500610000000000")
+)
 
 
 @pytest.fixture
@@ -70,6 +76,7 @@ def zipped(members):
         (b"1,a.test\n2,b.test\n", ["--column", "2"]),
         (b"1,5;a.test\n2;b.test\n", ["--column", "2"]),
         (b"a.test\nb.test\n", ["--column", "1"]),
+        (b"a.test;1,5\nb.test;2\n", ["--column", "1"]),
         (b"a.test:1\r\nb.test:2\r\n", ["--column", "1", "--delimiter", ":"]),
         (b'{"u":{"e":"a\\u002etest"}}\r\n\n{"u.e":"b.test"}', ["--field", "u.e"]),
         (BOM + b'{"u":[{"e":["a.test",null]},{"e":"b.test"}]}\n', ["--field", ".u.e"]),
@@ -77,6 +84,7 @@ def zipped(members):
         (bz2.compress(b"a.test\nb.test\n"), []),
         (lzma.compress(b"URL\na.test\nb.test\n"), URL),
         (b"\x28\xb5\x2f\xfd\x20\x0d\x69\x00\x00a.test\nb.test", []),
+        (SEVEN_ZIP, []),
         (zipped({"d/": "", "d/a": "a.test", "__MACOSX/._a": "\0", "é": BOM + b"b.test"}), []),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
@@ -112,6 +120,8 @@ def test_keys_are_taken_whole(build, holds_just, content, flags, keys):
         (b"id,kind\n1,URL\n2,a\n", URL, "its columns are 'id', 'kind'"),
         (b"URL,x;URL\n", URL, "separator is ambiguous"),
         (b"1,a;b\n", ["--column", "2"], "separator is ambiguous"),
+        (b"a;1,5\nb;2,5;note\n", ["--column", "1"], "separator is ambiguous"),
+        (b"Export, May\nid\tn\na\t1\n", ["--column", "1", "--header"], "in.txt:2: has a comma"),
         (b"id,u\r1,a\r2,b\r", ["--column", "1", "--header"], "in.txt:1: has a carriage return"),
         (b"name\nAnn\nDoe;Jane\nEd\n", ["--column", "1", "--header"], "in.txt:3: has a comma"),
         (b"a\n" * 60 + b"x?q=1,2\n", ["--column", "1"], "in.txt:61: has a comma"),
@@ -249,6 +259,13 @@ def test_a_line_is_answered_at_once_and_a_signal_ends_the_wait(bitsieve, first, 
         process.send_signal(signal.SIGTERM)
         process.wait(60)
     assert bitsieve.json("info", "f.bloom")["state"] == "sealed"
+
+
+def test_a_blank_row_that_comes_alone_settles_no_separator(bitsieve):
+    with bitsieve.start("dedup", "f.bloom", "-n", "100", "--column", "1", bufsize=0) as process:
+        process.stdin.write(b";;\n")
+        time.sleep(0.3)
+        assert process.communicate(b"a;1\na;2\n") == (b"a;1\n", b"")
 
 
 @pytest.mark.parametrize("megabytes", [10, 30])

@@ -43,6 +43,12 @@ def test_check_selects_like_grep(bitsieve):
     assert bitsieve("check", "missing", input="a", status=2).stderr.startswith("bitsieve: missing:")
 
 
+def test_a_quiet_check_minds_only_bad_records_before_its_first_match(bitsieve):
+    bitsieve("build", "f", "--keys", "int", input="1\n")
+    assert bitsieve("check", "-q", "f", input="1\nx\n").stderr == ""
+    assert "input:1: 'x'" in bitsieve("check", "-q", "f", input="x\n1\n", status=2).stderr
+
+
 @pytest.mark.parametrize("threads", [1, 4])
 def test_dedup_prints_first_occurrences_in_order(bitsieve, threads):
     text = "".join(f"key-{n}\nkey-{n // 2}\n" for n in range(300_000))

@@ -2,6 +2,7 @@
 
 import array
 import ctypes
+import mmap
 import signal
 import sys
 import tempfile
@@ -220,11 +221,18 @@ def test_a_file_of_any_class_is_refused_where_line_ends_would_count(seen):
 @pytest.mark.parametrize("mode", ["r", "rb"])
 def test_an_open_file_gives_the_keys_that_the_command_reads(bitsieve, tmp_path, mode):
     saved = tmp_path / "keys"
-    saved.write_bytes(b"\xef\xbb\xbfa.test\r\n\r\n \t\r\nb.test")
+    saved.write_bytes(b"\xef\xbb\xbfa.test\r\n\r\n \t\r\n\xef\xbb\xbfb.test")
     bitsieve("build", "wanted", "--keys", "domain", "keys")
     with saved.open(mode, encoding=None if mode == "rb" else "utf-8") as lines:
         bs.build(tmp_path / "built", lines, keys="domain")
     assert (tmp_path / "built").read_bytes() == (tmp_path / "wanted").read_bytes()
+
+
+def test_a_mapped_file_is_read_by_its_lines(tmp_path):
+    with mmap.mmap(-1, 6) as mapped:
+        mapped[:] = b"ab\ncd\n"
+        bs.build(tmp_path / "built", mapped, keys="text", fpp=1e-9)
+    assert bs.open(tmp_path / "built").contains_many(["ab", "cd", "a"]) == [True, True, False]
 
 
 def test_each_line_of_an_open_file_has_an_answer(tmp_path):
