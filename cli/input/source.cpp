@@ -78,9 +78,9 @@ class Archive final : public Source {
   [[nodiscard]] std::vector<int> filters() const {
     std::vector<int> codes;
     for (int i = 0; i < archive_filter_count(archive_.get()); ++i) {
-      codes.push_back(archive_filter_code(archive_.get(), i));
+      const int code = archive_filter_code(archive_.get(), i);
+      if (code != ARCHIVE_FILTER_NONE) codes.push_back(code);
     }
-    std::erase(codes, ARCHIVE_FILTER_NONE);
     return codes;
   }
 
