@@ -36,7 +36,7 @@ def draw(times: list[tuple[str, float]]) -> str:
         parts += [
             f'<text x="{LABEL_WIDTH - 8}" y="{y}" text-anchor="end">{escape(name)}</text>',
             f'<rect x="{LABEL_WIDTH}" y="{y - 14}" width="{length}" height="18" fill="{colour}"/>',
-            f'<text x="{LABEL_WIDTH + length + 6}" y="{y}">{time:.0f}</text>',
+            f'<text x="{LABEL_WIDTH + length + 6}" y="{y}">{time:g}</text>',
         ]
     return "\n".join([*parts, "</svg>\n"])
 

@@ -109,8 +109,8 @@ class Floor final : public Contender {
   void add(Keys keys) override { keep(look_up_batch(keys)); }
 
   [[gnu::flatten]] std::uint64_t look_up_batch(Keys keys) override {
-    constexpr std::size_t burst = 16;
-    std::array<const std::uint64_t*, 64> ahead{};
+    constexpr std::size_t burst = 4;
+    std::array<const std::uint64_t*, 32> ahead{};
     ahead.fill(words_.data());
     std::uint64_t found = 0;
     for (std::size_t first = 0; first < keys.size(); first += burst) {

@@ -64,7 +64,7 @@ class FillerOf : public Filler {
     const Probes probes = probes_;
     in_blocks(
         keys, [&](Key key) { return probes.spot_of(hasher(key)); },
-        [&](Spot spot) { probes.prefetch(payload, spot); },
+        Fetcher(probes.lines(), [&](Spot spot) { probes.prefetch(payload, spot); }),
         [&](std::span<const Spot> spots, std::size_t /*first*/) {
           const std::scoped_lock guard(mutex_);
           for (const Spot spot : spots) probes.set(payload, spot);

@@ -85,7 +85,7 @@ class Filter : public FileSieve {
           probes.for_each_page(spot, [&](std::uint64_t page) { pages.note(page); });
           return spot;
         },
-        [&](Spot spot) { probes.prefetch(payload, spot); },
+        Fetcher(probes.lines(), [&](Spot spot) { probes.prefetch(payload, spot); }),
         [&](Spot spot, std::size_t index) { answers[index] = probe(probes, payload, spot); });
   }
 

@@ -77,6 +77,8 @@ class Paged {
     visit(spot.page);
   }
 
+  /// How many cache lines a key has.
+  [[nodiscard]] unsigned lines() const { return bands(); }
   void prefetch(const std::uint64_t* payload, Spot spot) const {
     const std::uint64_t* const page = page_in(payload, spot);
     for (unsigned band = 0; band < bands(); ++band)

@@ -20,7 +20,8 @@ inline constexpr std::uint32_t most_hashes = 255;
 template <class Rule>
 class Scattered {
  public:
-  explicit Scattered(const Parameters& parameters) : rule_(parameters) {}
+  explicit Scattered(const Parameters& parameters)
+      : rule_(parameters), hashes_(parameters.hashes) {}
 
   using Spot = keys::Digest;
   [[nodiscard]] static Spot spot_of(keys::Digest digest) { return digest; }
@@ -38,6 +39,7 @@ class Scattered {
     for_each_position(digest, [&](std::uint64_t position) { visit(position / store::page_bits); });
   }
 
+  [[nodiscard]] unsigned lines() const { return hashes_; }
   void prefetch(const std::uint64_t* payload, keys::Digest digest) const {
     for_each_position(digest,
                       [&](std::uint64_t position) { detail::prefetch(payload + position / 64); });
@@ -83,6 +85,7 @@ class Scattered {
   }
 
   Rule rule_;
+  unsigned hashes_;
 };
 
 }  // namespace bitsieve::bloom

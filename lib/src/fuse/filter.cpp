@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <utility>
 
 #include "bitsieve/detail/prefetch.hpp"
@@ -15,12 +14,12 @@ namespace {
 
 /// The packed slots of all shards. Nobody writes to them, so plain loads will do.
 struct Slots {
-  const std::byte* payload;
+  const std::uint64_t* payload;
   unsigned width;
 
   void prefetch(const Probe& probe) const {
 #pragma GCC unroll 3
-    for (const std::uint64_t bit : probe.bits) detail::prefetch(payload + bit / 8);
+    for (const std::uint64_t bit : probe.bits) detail::prefetch(payload + bit / 64);
   }
 
   /// A slot may lie across two pages.
@@ -38,11 +37,12 @@ struct Slots {
     return ((from(a) ^ from(b) ^ from(c) ^ probe.fingerprint) & mask_of(width)) == 0;
   }
 
-  /// The slot that starts at this bit, with its neighbours above it.
+  /// The slot that starts at this bit, with other bits above it. One unaligned load would often
+  /// reach into a line that was not prefetched.
   [[nodiscard]] std::uint64_t from(std::uint64_t bit) const {
-    std::uint64_t word = 0;
-    std::memcpy(&word, payload + bit / 8, sizeof word);
-    return word >> (bit % 8);
+    const std::uint64_t first = payload[bit / 64];
+    const std::uint64_t last = payload[(bit + width - 1) / 64];
+    return first >> (bit % 64) | last << 1 << (63 - bit % 64);
   }
 };
 
@@ -51,8 +51,7 @@ class Filter final : public FileSieve {
   explicit Filter(std::unique_ptr<store::Store> opened)
       : FileSieve(std::move(opened), rules),
         hasher_(store().parameters()),
-        slots_{reinterpret_cast<const std::byte*>(store().image().payload()),
-               store().parameters().hashes} {}
+        slots_{store().image().payload(), store().parameters().hashes} {}
   ~Filter() override { delete table_.load(); }
 
   [[nodiscard]] bool may_contain(Key key) const override {
@@ -85,7 +84,7 @@ class Filter final : public FileSieve {
             slots.for_each_page(probe, [&](std::uint64_t page) { pages.note(page); });
             return probe;
           },
-          [&](const Probe& probe) { slots.prefetch(probe); },
+          Fetcher(3, [&](const Probe& probe) { slots.prefetch(probe); }),
           [&](const Probe& probe, std::size_t index) { answers[index] = slots.match(probe); });
     });
   }

@@ -25,7 +25,7 @@ struct Probe {
 };
 
 /// A private, validated copy of a file's table. Whatever the file held or comes to hold, a probe's
-/// slots lie in the payload, with a word or more after them.
+/// slots lie in the payload.
 class Table {
  public:
   /// Throws `Errc::damaged`.

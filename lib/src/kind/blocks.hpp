@@ -25,37 +25,49 @@ inline void prefetch_key_after(std::span<const Key> keys, std::size_t index) {
 }
 
 /// A prefetch holds its place in the CPU's queue of instructions until its address is translated.
-/// With a hash between each two, few translations overlap; so they are issued in bursts.
-inline constexpr std::size_t burst_keys = 16;
+/// With a hash between each two, few translations overlap; so they are issued in bursts. In a
+/// longer burst than this, some CPUs drop prefetches.
+inline constexpr std::size_t burst_lines = 8;
 
-/// For each place from `done` to `end`: `step`, and soon after it, `fetch`.
-template <class Step, class Fetch>
-void in_bursts(std::size_t& done, std::size_t end, Step step, Fetch fetch) {
-  while (done < end) {
-    const std::size_t first = done;
-    const std::size_t last = std::min(first + burst_keys, end);
-    for (; done < last; ++done) step(done);
-    for (std::size_t i = first; i < last; ++i) fetch(i);
+/// Starts the cache misses of prepared keys.
+template <class Prefetch>
+class Fetcher {
+ public:
+  Fetcher(std::size_t lines_a_key, Prefetch prefetch)
+      : burst_keys_((burst_lines + lines_a_key - 1) / lines_a_key), prefetch_(prefetch) {}
+
+  /// For each place from `done` to `end`: `step`, which fills it, and soon after, its prefetch.
+  template <class Prepared, class Step>
+  void in_bursts(const Prepared& places, std::size_t& done, std::size_t end, Step step) const {
+    while (done < end) {
+      const std::size_t first = done;
+      const std::size_t last = std::min(first + burst_keys_, end);
+      for (; done < last; ++done) step(done);
+      for (std::size_t i = first; i < last; ++i) prefetch_(places[i]);
+    }
   }
-}
 
-/// The plain shape of a batch call. It `prepare`s a block of keys, has `fetch(prepared)` start
-/// their cache misses, and then calls `finish(prepared, index of the first)`. At a bad key it
-/// finishes those before it, as `Error::key_index` promises.
-template <class Prepare, class Fetch, class Finish>
-void in_blocks(std::span<const Key> keys, Prepare prepare, Fetch fetch, Finish finish) {
+ private:
+  std::size_t burst_keys_;
+  Prefetch prefetch_;
+};
+
+/// The plain shape of a batch call. It `prepare`s a block of keys, has `fetcher` start their cache
+/// misses, and then calls `finish(prepared, index of the first)`. At a bad key it finishes those
+/// before it, as `Error::key_index` promises.
+template <class Prepare, class Prefetch, class Finish>
+void in_blocks(std::span<const Key> keys, Prepare prepare, Fetcher<Prefetch> fetcher,
+               Finish finish) {
   using Prepared = std::invoke_result_t<Prepare, Key>;
   std::array<Prepared, block_keys> block;
   for (std::size_t first = 0; first < keys.size(); first += block_keys) {
     std::size_t ready = 0;
     try {
-      in_bursts(
-          ready, std::min(block_keys, keys.size() - first),
-          [&](std::size_t i) {
-            prefetch_key_after(keys, first + i);
-            block[i] = prepare(keys[first + i]);
-          },
-          [&](std::size_t i) { fetch(block[i]); });
+      fetcher.in_bursts(block, ready, std::min(block_keys, keys.size() - first),
+                        [&](std::size_t i) {
+                          prefetch_key_after(keys, first + i);
+                          block[i] = prepare(keys[first + i]);
+                        });
     } catch (Error& error) {
       finish(std::span<const Prepared>(block.data(), ready), first);
       error.set_key_index(first + ready);
@@ -68,15 +80,15 @@ void in_blocks(std::span<const Key> keys, Prepare prepare, Fetch fetch, Finish f
 template <class Prepare, class Finish>
 void in_blocks(std::span<const Key> keys, Prepare prepare, Finish finish) {
   const auto fetch_nothing = [](const auto& /*prepared*/) {};
-  in_blocks(keys, prepare, fetch_nothing, finish);
+  in_blocks(keys, prepare, Fetcher(1, fetch_nothing), finish);
 }
 
 /// `in_blocks`, with no phase in which memory is idle: while one block is prepared, each key of the
 /// one before has its `finish(prepared, index)`. Between a key's two steps, `pages` settles all
 /// that it has been told of. Only `prepare` may throw `Errc::bad_key`.
-template <class Pages, class Prepare, class Fetch, class Finish>
-void in_overlapping_blocks(std::span<const Key> keys, Pages& pages, Prepare prepare, Fetch fetch,
-                           Finish finish) {
+template <class Pages, class Prepare, class Prefetch, class Finish>
+void in_overlapping_blocks(std::span<const Key> keys, Pages& pages, Prepare prepare,
+                           Fetcher<Prefetch> fetcher, Finish finish) {
   constexpr std::size_t block = Pages::block;
   std::array<std::invoke_result_t<Prepare, Key>, block> ring;
   std::size_t first = 0;
@@ -88,15 +100,12 @@ void in_overlapping_blocks(std::span<const Key> keys, Pages& pages, Prepare prep
   try {
     for (; first < keys.size(); first += block) {
       ready = 0;
-      in_bursts(
-          ready, std::min(block, keys.size() - first),
-          [&](std::size_t i) {
-            prefetch_key_after(keys, first + i);
-            const auto next = prepare(keys[first + i]);
-            if (first != 0) finish(ring[i], first + i - block);
-            ring[i] = next;
-          },
-          [&](std::size_t i) { fetch(ring[i]); });
+      fetcher.in_bursts(ring, ready, std::min(block, keys.size() - first), [&](std::size_t i) {
+        prefetch_key_after(keys, first + i);
+        const auto next = prepare(keys[first + i]);
+        if (first != 0) finish(ring[i], first + i - block);
+        ring[i] = next;
+      });
       pages.settle();
     }
   } catch (Error& error) {
