@@ -5,7 +5,6 @@
 #include "common/flags.hpp"
 #include "common/reading.hpp"
 #include "failure.hpp"
-#include "input/error.hpp"
 
 namespace bitsieve::cli {
 namespace {
@@ -68,12 +67,7 @@ Exit run(const Arguments& arguments) {
       selected += batch.matches(record) == matching ? 1 : 0;
     if (is_quiet && selected > 0) pipeline.stop();
   };
-  try {
-    run_steps(pipeline, {.parallel = look_up, .deliver = deliver}, /*prints_records=*/prints);
-  } catch (const InputError&) {
-    // What follows the first record selected is as good as unread, even in the same block.
-    if (!is_quiet || selected == 0) throw;
-  }
+  run_steps(pipeline, {.parallel = look_up, .deliver = deliver}, /*prints_records=*/prints);
 
   if (!prints && !is_quiet) print(fmt::format("{}\n", selected));
   return selected > 0 ? Exit::success : Exit::negative;

@@ -177,7 +177,10 @@ class Pipeline::Run {
     if (work.failure) std::rethrow_exception(work.failure);
 
     const Parsed& parsed = work.parsed;
-    if (parsed.fatal) throw InputError(describe(*parsed.fatal, block), parsed.fatal->hint);
+    // What follows a stop is as good as unread, even in the same block.
+    if (parsed.fatal && !stop->requested()) {
+      throw InputError(describe(*parsed.fatal, block), parsed.fatal->hint);
+    }
     if (parsed.first_skipped && totals_.skipped == 0) {
       first_skipped_ = describe(*parsed.first_skipped, block);
     }
