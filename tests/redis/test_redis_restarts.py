@@ -50,7 +50,7 @@ def test_a_kill_loses_no_filter_count_or_expiry(server):
 
 def test_kills_at_random_moments_lose_nothing_acknowledged(server):
     chance, acknowledged, steps = random.Random(1), {}, itertools.count()
-    for kills in range(1, 7):
+    for _ in range(6):
         killer = threading.Timer(chance.uniform(0.02, 0.2), server.process.kill)
         killer.start()
         with contextlib.suppress(redis.ConnectionError):
@@ -67,10 +67,7 @@ def test_kills_at_random_moments_lose_nothing_acknowledged(server):
             names = {name, name.replace("new", "moved")}
             (present,) = [name for name in names if server("EXISTS", name)]
             assert server.holds(present, added)
-        # As docs/guarantees.md says, a kill just as a folder is published leaves its temporary.
-        temporary = {path.name for path in server.folder.glob(".bitsieve-*.tmp")}
-        assert len(temporary) <= kills
-        assert server.files() - temporary == {key.decode() for key in server("KEYS", "*")}
+        assert server.files() == {key.decode() for key in server("KEYS", "*")}
 
 
 def test_a_rename_that_a_kill_interrupted_is_finished(server):

@@ -1,9 +1,12 @@
 #include "bitsieve/relocate.hpp"
 
+#include <cerrno>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "bitsieve/writer.hpp"
+#include "support/hook.hpp"
 #include "support/support.hpp"
 
 namespace bitsieve::test {
@@ -27,6 +30,20 @@ TEST_CASE("relocate moves a filter only to a free name, and never from under a w
   relocate(folder / "a", folder / "b");
   CHECK(folder.names() == Names{"b", "taken"});
   CHECK(Reader::open(folder / "b").may_contain("key"));
+}
+
+TEST_CASE("relocate makes no temporary name that a kill could leave, and needs no exchange") {
+  const TempFolder folder;
+  create(folder / "a", {.capacity = 100, .grow = GENERATE(false, true)});
+  std::set<Names> seen;
+  {
+    const Hook hook([&](const os::Call& call) {
+      seen.insert(folder.names());
+      return call.op == os::Op::exchange ? EINVAL : 0;
+    });
+    relocate(folder / "a", folder / "b");
+  }
+  CHECK(seen == std::set<Names>{{"a"}, {"b"}});
 }
 
 }  // namespace

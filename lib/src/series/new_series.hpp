@@ -9,6 +9,7 @@
 #include "bitsieve/options.hpp"
 #include "os/staged_file.hpp"
 #include "series/folder.hpp"
+#include "series/occupant.hpp"
 #include "store/tie.hpp"
 
 namespace bitsieve::series {
@@ -19,7 +20,6 @@ class NewSeries {
  public:
   /// Throws now if the name could not be taken now, to save the work of making the layers.
   NewSeries(os::Target target, Replace replace);
-  ~NewSeries();
 
   [[nodiscard]] const os::Target& target() const { return target_; }
 
@@ -33,10 +33,6 @@ class NewSeries {
   Info commit(const Manifest& manifest);
 
  private:
-  struct Occupant;
-  /// Null if the name is free, or an empty folder's. Throws if what has it may not be replaced.
-  [[nodiscard]] std::unique_ptr<Occupant> lock_occupant() const;
-  [[nodiscard]] std::unique_ptr<Occupant> lock_series(const Folder& folder) const;
   void fill(const Folder& folder, const Manifest& manifest);
 
   os::Target target_;
