@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "bitsieve/detail/excerpt.hpp"
+
 namespace bitsieve::cli::text {
 
 inline constexpr auto npos = std::string_view::npos;
@@ -84,10 +86,6 @@ constexpr bool is_one_of(std::string_view word, std::initializer_list<std::strin
       choices, [&](std::string_view choice) { return same_but_for_case(word, choice); });
 }
 
-/// The start of the text, in quotes.
-inline std::string excerpt(std::string_view text) {
-  constexpr std::size_t most = 60;
-  return std::string("'").append(text.substr(0, most)).append(text.size() > most ? "...'" : "'");
-}
+using detail::excerpt;
 
 }  // namespace bitsieve::cli::text

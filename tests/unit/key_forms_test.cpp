@@ -96,5 +96,11 @@ TEST_CASE("an error quotes only the start of a key", "[keys]") {
   CHECK(error.cause() == "'" + std::string(60, 'x') + "...' is not a domain name");
 }
 
+TEST_CASE("an error cuts a key between two characters", "[keys]") {
+  const std::string start(GENERATE(57U, 58U, 59U), 'x');
+  const Error error = error_from([&] { return normalise(start + "\U0001F600", KeyForm::hex); });
+  CHECK(error.cause().starts_with("'" + start + "...' "));
+}
+
 }  // namespace
 }  // namespace bitsieve::test

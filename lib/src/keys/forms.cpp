@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "bitsieve/detail/excerpt.hpp"
 #include "bitsieve/error.hpp"
 #include "keys/fields.hpp"
 #include "keys/url.hpp"
@@ -68,14 +69,11 @@ std::string text_of(Key key) {
 }
 
 void refuse(Key key, std::string_view reason) {
-  constexpr std::size_t most_quoted = 60;
   std::string quoted = "a key of several fields";
   if (key.is_integer()) {
     quoted = text_of(key);
   } else if (key.type() == Key::Type::bytes) {
-    const std::string_view text = key.bytes();
-    quoted = '\'' + std::string(text.substr(0, most_quoted));
-    quoted += text.size() > most_quoted ? "...'" : "'";
+    quoted = detail::excerpt(key.bytes());
   }
   throw Error(Errc::bad_key, {}, quoted + " " + std::string(reason));
 }
