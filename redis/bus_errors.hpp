@@ -2,8 +2,8 @@
 
 // A mapped file raises SIGBUS if it is cut short, or if the disk cannot read or store a page. That
 // must not end the server. So a page of zeros is put in the place of the one that failed, and the
-// call that was under way runs to its end. That call's answers are thrown away, and every
-// filter that was open is opened anew.
+// call that was under way runs to its end. That call's answers are thrown away. An address does not
+// say whose file failed, so every filter that was open is opened anew.
 
 #include <atomic>
 #include <cstdint>
