@@ -69,7 +69,7 @@ void begin_import(const Call& call, const OpenKey& key) {
   if (filter->stage != Filter::Stage::superseded) {
     Record& record = filter->record;
     const std::string name = Folder::imports + record.id;
-    const RedisBloomHeader header = ChunkImport::begin(module.folder / name, call[3]);
+    const detail::RedisBloomHeader header = ChunkImport::begin(module.folder / name, call[3]);
     record.importing = true;
     record.live.items = header.items;
     record.expansion = header.expansion;

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "bitsieve/relocate.hpp"
+#include "bitsieve/detail/relocate.hpp"
 #include "file_names.hpp"
 
 namespace bitsieve::redis {
@@ -82,7 +82,7 @@ bool Catalog::move(Filter& filter, const std::string& name) {
   moved.former_file = std::exchange(moved.file, name);
   folder_.write(moved);
   try {
-    relocate(folder_ / record.file, folder_ / name);
+    detail::relocate(folder_ / record.file, folder_ / name);
   } catch (const Error& error) {
     if (error.code() == Errc::exists) return false;
     if (error.code() != Errc::busy) throw;
@@ -148,7 +148,7 @@ void Catalog::remove_file(Filter& filter) {
   has_trash_ = true;
   // Only at the top of the folder can it have other writers.
   if (is_visible_name(record.file)) {
-    relocate(folder_ / record.file, trashed);
+    detail::relocate(folder_ / record.file, trashed);
   } else {
     fs::rename(folder_ / record.file, trashed);
   }

@@ -23,9 +23,9 @@ constexpr const char* body_file = "body";
 constexpr const char* ranges_file = "ranges";
 constexpr std::size_t range_bytes = 16;
 
-RedisBloomHeader parsed(std::string_view header) {
+detail::RedisBloomHeader parsed(std::string_view header) {
   try {
-    return RedisBloomHeader::parse(header);
+    return detail::RedisBloomHeader::parse(header);
   } catch (const Error& error) {
     throw Refusal("ERR received bad data: " + error.cause());
   }
@@ -33,8 +33,8 @@ RedisBloomHeader parsed(std::string_view header) {
 
 }  // namespace
 
-RedisBloomHeader ChunkImport::begin(const fs::path& path, std::string_view header) {
-  RedisBloomHeader read = parsed(header);
+detail::RedisBloomHeader ChunkImport::begin(const fs::path& path, std::string_view header) {
+  detail::RedisBloomHeader read = parsed(header);
   if (read.body_bytes() > fs::space(path.parent_path()).available / 2) {
     throw Error(Errc::no_space, {}, "the disk must have room for twice the filter", ENOSPC);
   }
@@ -56,7 +56,7 @@ void ChunkImport::put(std::uint64_t end, std::string_view chunk) const {
   }
   const std::uint64_t start = end - chunk.size();
   std::uint64_t boundary = 0;
-  for (const RedisBloomHeader::Layer& layer : header_.layers) {
+  for (const detail::RedisBloomHeader::Layer& layer : header_.layers) {
     boundary += layer.bytes;
     if (start < boundary && boundary < end) {
       throw Refusal("ERR invalid chunk: it crosses the end of a layer");
@@ -83,7 +83,7 @@ bool ChunkImport::is_complete() const {
 }
 
 void ChunkImport::make_filter(const fs::path& destination) const {
-  import_redis_bloom(header_, path_ / body_file, destination);
+  detail::import_redis_bloom(header_, path_ / body_file, destination);
 }
 
 }  // namespace bitsieve::redis

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "bitsieve/redis_bloom.hpp"
+#include "bitsieve/detail/redis_bloom.hpp"
 
 namespace bitsieve::redis {
 
@@ -13,7 +13,7 @@ namespace bitsieve::redis {
 class ChunkImport {
  public:
   /// Makes the folder. Throws `Refusal` for a bad header.
-  static RedisBloomHeader begin(const std::filesystem::path& path, std::string_view header);
+  static detail::RedisBloomHeader begin(const std::filesystem::path& path, std::string_view header);
 
   explicit ChunkImport(std::filesystem::path path);
 
@@ -24,7 +24,7 @@ class ChunkImport {
 
  private:
   std::filesystem::path path_;
-  RedisBloomHeader header_;
+  detail::RedisBloomHeader header_;
 };
 
 }  // namespace bitsieve::redis

@@ -1,4 +1,4 @@
-#include "bitsieve/relocate.hpp"
+#include "bitsieve/detail/relocate.hpp"
 
 #include <cerrno>
 #include <set>
@@ -19,15 +19,17 @@ TEST_CASE("relocate moves a filter only to a free name, and never from under a w
   Writer writer =
       Writer::open_or_create(folder / "a", {.capacity = 100, .grow = GENERATE(false, true)});
   writer.add("key");
-  CHECK(error_from([&] { relocate(folder / "a", folder / "b"); }).code() == Errc::busy);
+  CHECK(error_from([&] { detail::relocate(folder / "a", folder / "b"); }).code() == Errc::busy);
   writer.close();
 
   write_file(folder / "taken", "text");
-  CHECK(error_from([&] { relocate(folder / "a", folder / "taken"); }).code() == Errc::exists);
-  CHECK(error_from([&] { relocate(folder / "none", folder / "b"); }).code() == Errc::not_found);
+  CHECK(error_from([&] { detail::relocate(folder / "a", folder / "taken"); }).code() ==
+        Errc::exists);
+  CHECK(error_from([&] { detail::relocate(folder / "none", folder / "b"); }).code() ==
+        Errc::not_found);
   CHECK(folder.names() == Names{"a", "taken"});
 
-  relocate(folder / "a", folder / "b");
+  detail::relocate(folder / "a", folder / "b");
   CHECK(folder.names() == Names{"b", "taken"});
   CHECK(Reader::open(folder / "b").may_contain("key"));
 }
@@ -41,7 +43,7 @@ TEST_CASE("relocate makes no temporary name that a kill could leave, and needs n
       seen.insert(folder.names());
       return call.op == os::Op::exchange ? EINVAL : 0;
     });
-    relocate(folder / "a", folder / "b");
+    detail::relocate(folder / "a", folder / "b");
   }
   CHECK(seen == std::set<Names>{{"a"}, {"b"}});
 }

@@ -11,8 +11,6 @@
 #include "bitsieve/key.hpp"
 #include "bitsieve/options.hpp"
 #include "bitsieve/reader.hpp"
-#include "bitsieve/redis_bloom.hpp"
-#include "bitsieve/relocate.hpp"
 #include "bitsieve/set.hpp"
 #include "bitsieve/shape.hpp"
 #include "bitsieve/writer.hpp"

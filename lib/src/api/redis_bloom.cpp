@@ -1,4 +1,4 @@
-#include "bitsieve/redis_bloom.hpp"
+#include "bitsieve/detail/redis_bloom.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -11,7 +11,7 @@
 #include "series/new_series.hpp"
 #include "store/new_file.hpp"
 
-namespace bitsieve {
+namespace bitsieve::detail {
 namespace {
 
 using Layer = RedisBloomHeader::Layer;
@@ -143,4 +143,4 @@ void import_redis_bloom(const RedisBloomHeader& header, const std::filesystem::p
   write_layer(header.layers.front(), source, 0, named);
 }
 
-}  // namespace bitsieve
+}  // namespace bitsieve::detail

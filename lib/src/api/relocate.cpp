@@ -1,9 +1,9 @@
-#include "bitsieve/relocate.hpp"
+#include "bitsieve/detail/relocate.hpp"
 
 #include "os/rename.hpp"
 #include "series/occupant.hpp"
 
-namespace bitsieve {
+namespace bitsieve::detail {
 
 // Writers are kept out as for a replacement. One who waits for the filter meanwhile finds it gone.
 void relocate(const std::filesystem::path& from, const std::filesystem::path& to) {
@@ -13,4 +13,4 @@ void relocate(const std::filesystem::path& from, const std::filesystem::path& to
   os::rename_if_absent(source, destination);
 }
 
-}  // namespace bitsieve
+}  // namespace bitsieve::detail

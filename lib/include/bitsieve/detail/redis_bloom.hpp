@@ -1,5 +1,7 @@
 #pragma once
 
+// For the Redis module. Not part of the API.
+//
 // Takes a filter over from the dump that RedisBloom's BF.SCANDUMP gives: a header, and a body that
 // is the layers' bits, oldest first.
 
@@ -10,7 +12,7 @@
 
 #include "bitsieve/error.hpp"
 
-namespace bitsieve {
+namespace bitsieve::detail {
 
 struct RedisBloomHeader {
   struct Layer {
@@ -36,4 +38,4 @@ struct RedisBloomHeader {
 void import_redis_bloom(const RedisBloomHeader& header, const std::filesystem::path& body,
                         const std::filesystem::path& destination);
 
-}  // namespace bitsieve
+}  // namespace bitsieve::detail
