@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
 #include <cerrno>
-#include <filesystem>
 #include <optional>
-#include <system_error>
 
 #include "bitsieve/builder.hpp"
 #include "bitsieve/reader.hpp"
@@ -44,18 +42,11 @@ void warn_if_changed(const std::string& file, const Parameters& old, const Param
   }
 }
 
-/// A download that failed often leaves one, and the other lists would hide it.
-void warn_of_empty_files(const std::vector<std::string>& inputs) {
-  for (const std::string& input : inputs) {
-    std::error_code not_a_regular_file;
-    if (std::filesystem::file_size(input, not_a_regular_file) == 0) warn(input + ": is empty");
-  }
-}
-
 Exit run(const Arguments& arguments) {
   const std::string file = file_to_make(arguments.operands().front());
   const Shape shape = shape_for_new_file(arguments);
-  const InputOptions input = input_from(arguments, {.stores_keys = true, .needs_each_field = true});
+  const InputOptions input = input_from(
+      arguments, {.stores_keys = true, .needs_each_field = true, .warns_of_empty_inputs = true});
   Pipeline pipeline(input);
   Builder builder(file, shape,
                   {.replace = replace_from(arguments, force),
@@ -72,7 +63,6 @@ Exit run(const Arguments& arguments) {
   const Info made = builder.commit();
   if (totals.keys == 0 && !arguments.has(force))
     warn(file + ": is empty, as the input had no keys");
-  if (totals.keys != 0) warn_of_empty_files(input.files);
   if (replaced) warn_if_changed(file, *replaced, made);
   warn_if_overfull(file, made);
   return Exit::success;

@@ -15,6 +15,8 @@ struct Purpose {
   bool answers_lines = false;     ///< No line may wait for a later one to be answered.
   bool drops_keyless = false;     ///< Records without a key are lost, and the warning says so.
   bool needs_each_field = false;  ///< A field that no record has is an error, not a warning.
+  /// A download that failed often has no keys, and the other inputs would hide that.
+  bool warns_of_empty_inputs = false;
 };
 
 /// Where records come from and which part of each is the key: the flags as the user gave them.

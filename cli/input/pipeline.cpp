@@ -185,8 +185,9 @@ class Pipeline::Run {
     const Parsed& parsed = job.parsed;
     // A fault after a stop is not reported, even if it is in the same block.
     if (parsed.fatal && !stop->requested()) throw reporter_->failure_for(*parsed.fatal, block);
-    reporter_->count(block, parsed);
-    totals_.keys += job.good_keys();
+    const std::uint64_t good_keys = job.good_keys();
+    reporter_->count(block, parsed, good_keys);
+    totals_.keys += good_keys;
     totals_.bytes = block.position;
     if (steps_->progress) steps_->progress(totals_);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+#include <utility>
 
 namespace bitsieve::cli {
 namespace {
@@ -42,6 +43,11 @@ std::optional<Warning> unused_rules(const Tally& tally) {
       fmt::format("rules that block no whole name gave no key: {}", fmt::join(counts, ", "))};
 }
 
+Warning empty_inputs(const std::string& first, std::uint64_t count) {
+  if (count == 1) return {first + ": gave no key"};
+  return {fmt::format("{}: gave no key, nor did {}", first, counted(count - 1, "later input"))};
+}
+
 }  // namespace
 
 void Reporter::begin_stream(const Block& block, const Parsed& parsed) {
@@ -60,12 +66,16 @@ Failure Reporter::failure_for(const Fault& fault, const Block& block) const {
   return Failure(fmt::format("{}:{}: {}", block.name, lines_ + above + 1, fault.cause), fault.hint);
 }
 
-void Reporter::count(const Block& block, const Parsed& parsed) {
+void Reporter::count(const Block& block, const Parsed& parsed, std::uint64_t good_keys) {
   if (parsed.first_skipped && tally_.skipped == 0) {
     first_skipped_ = failure_for(*parsed.first_skipped, block).message();
   }
   lines_ += parsed.lines;
   tally_ += parsed.tally;
+  if (good_keys != 0) stream_has_keys_ = any_stream_has_keys_ = true;
+  if (block.last && !std::exchange(stream_has_keys_, false) && empty_streams_++ == 0) {
+    first_empty_stream_ = block.name;
+  }
 }
 
 void Reporter::report_losses() const {
@@ -75,6 +85,9 @@ void Reporter::report_losses() const {
   }
   if (tally_.keyless != 0) warn(keyless_records(tally_.keyless, options_));
   if (const std::optional<Warning> rules = unused_rules(tally_)) warn(*rules);
+  if (options_.purpose.warns_of_empty_inputs && any_stream_has_keys_ && empty_streams_ != 0) {
+    warn(empty_inputs(first_empty_stream_, empty_streams_));
+  }
 }
 
 void Reporter::report_unseen_field() const {

@@ -1,5 +1,7 @@
 """create, build and plan."""
 
+import gzip
+import lzma
 import stat
 
 import pytest
@@ -76,13 +78,20 @@ def test_a_new_file_of_no_keys_draws_a_warning(bitsieve, content, flags):
     assert bitsieve("build", "g", *flags, "--force", input=content).stderr == ""
 
 
-def test_an_empty_input_file_among_others_draws_a_warning(bitsieve, tmp_path):
-    (tmp_path / "some").write_text("a.test\n")
-    (tmp_path / "none").touch()
-    assert bitsieve("build", "f", "some", "-", input="").stderr == ""
-    assert (
-        "none: is empty" in bitsieve("build", "f", "--blocklist", "some", "none", input="").stderr
-    )
+@pytest.mark.parametrize(
+    "content", [b"", gzip.compress(b""), lzma.compress(b""), b"# Title: a list\n\n"]
+)
+def test_an_input_with_no_key_among_others_draws_a_warning(bitsieve, tmp_path, content):
+    (tmp_path / "some").write_text("a.test\n" + "# A block or more of no keys.\n" * 20_000)
+    (tmp_path / "none").write_bytes(content)
+
+    def messages(*words, status=0):
+        return bitsieve("build", "f", "--blocklist", *words, input="", status=status).stderr
+
+    assert messages("some", "some") == ""
+    assert messages("some", "none") == "bitsieve: warning: none: gave no key\n"
+    assert "none: gave no key, nor did 1 later input" in messages("none", "some", "-")
+    assert "none: gave no key" in messages("none", "some", "--min-keys", 2, status=2)
 
 
 def test_too_few_keys_leave_the_old_file(bitsieve, tmp_path):
