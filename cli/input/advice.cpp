@@ -42,7 +42,8 @@ std::string_view hint_for_key(std::string_view key, bool is_first, const InputOp
   if (is_cidr_block(key)) {
     return "to hold each address of a CIDR block, build with --kind bitmap --keys ipv4";
   }
-  if (is_hash_and_count(key)) return "to take the hash alone, use --column 1 --delimiter :";
+  if (is_hash_and_count(key))
+    return "to take the hash alone, use --column 1 --delimiter : and --keys hex";
   if (!options.reads_lines() && !options.hosts) return {};
   if (has_rule_syntax(key)) return use_blocklist;
   if (is_hosts_line(key)) return use_hosts;

@@ -131,7 +131,7 @@ def test_what_is_no_list_is_refused_and_the_old_file_stays(
         (b"0.0.0.0 ads.test\n", [], "--hosts"),
         (NETSET, ["--comments"], "--kind bitmap --keys ipv4"),
         (NETSET, ["--comments", *DOMAIN], "--kind bitmap --keys ipv4"),
-        (HASH_AND_COUNT, [], "--column 1 --delimiter :"),
+        (HASH_AND_COUNT, [], "--column 1 --delimiter : and --keys hex"),
         (HASH_AND_COUNT, ["--column", "1"], "--column 1 --delimiter :"),
         (b'[\n{"url": "https://a.test/"}\n]\n', [], "--field"),
         (SITEMAP, [], "XML"),

@@ -96,6 +96,7 @@ def test_keys_are_taken_whole(build, holds_just, content, flags, keys):
         ("a\nb\n".encode("utf-16"), ["--skip-bad"], "in.txt:1: has a NUL byte"),
         ("id,URL\n".encode("utf-16"), URL, "UTF-16"),
         (b"ab\n\nabc\n", ["--keys", "hex"], "in.txt:3: 'abc' has an odd number"),
+        (b"hunter2\n", ["--keys", "hex"], "in.txt:1: 'hunter2' is not hex digits"),
         (b"id;Link\n1;a\n", URL, "no column 'URL'; its columns are 'id', 'Link'"),
         (b"id,kind\n1,URL\n2,a\n", URL, "its columns are 'id', 'kind'"),
         (b"URL,x;URL\n", URL, "separator is ambiguous"),

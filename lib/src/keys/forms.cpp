@@ -12,7 +12,11 @@ namespace {
 
 void decode_hex(Key key, std::string& bytes) {
   const std::string_view digits = trimmed(key.bytes());
-  if (digits.size() % 2 != 0) refuse(key, "has an odd number of hex digits");
+  if (digits.size() % 2 != 0) {
+    const bool is_hex =
+        digits.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+    refuse(key, is_hex ? "has an odd number of hex digits" : "is not hex digits");
+  }
   bytes.resize(digits.size() / 2);
   for (std::size_t i = 0; i < bytes.size(); ++i) {
     const char* const pair = &digits[2 * i];
