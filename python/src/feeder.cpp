@@ -31,6 +31,18 @@ void prefetch_after(nb::handle iterable, std::size_t index) {
   detail::prefetch(object + 64);
 }
 
+/// Skipping an array or a table as one bad key would lose all the keys in it.
+void refuse_if_batch(nb::handle item) {
+  const bool is_batch = nb::hasattr(item, "__arrow_c_array__") ||
+                        nb::hasattr(item, "__arrow_c_stream__") ||
+                        (nb::hasattr(item, "ndim") && nb::hasattr(item, "__len__"));
+  if (!is_batch) return;
+  nb::raise_type_error(
+      "expected a key, but got a whole %s: give each batch a call of its own, or pass one Arrow "
+      "stream",
+      nb::str(item.type().attr("__name__")).c_str());
+}
+
 }  // namespace
 
 void Feeder::feed_column(const Column& column) {
@@ -118,9 +130,12 @@ inline bool Feeder::convert(nb::handle object, nb::object& storage, Key& key) {
     return true;
   } catch (const nb::python_error& error) {
     const bool is_bad = error.matches(PyExc_TypeError) || error.matches(PyExc_UnicodeError);
-    if (!batch_.skips_bad || !is_bad) throw;
+    if (!is_bad) throw;
+    refuse_if_batch(object);
+    if (!batch_.skips_bad) throw;
     count_skipped(nb::str(error.value()).c_str());
   } catch (const nb::builtin_exception& error) {
+    refuse_if_batch(object);
     if (!batch_.skips_bad) throw;
     count_skipped(error.what());
   }

@@ -48,7 +48,9 @@ bool is_uuid(nb::handle object) {
 }  // namespace
 
 void refuse_none() {
-  throw nb::type_error("None, or a missing value, is not a key, and cannot be added");
+  throw nb::type_error(
+      "None, or a missing value, is not a key, and cannot be added; a batch passes over it with "
+      "skip_bad=True");
 }
 
 Key uncommon_key(nb::handle object, nb::object& storage) {

@@ -2,6 +2,9 @@
 
 import pickle
 
+import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -49,7 +52,7 @@ def test_binary_keys_and_trimmed_lines_are_not_suspect(path):
 
 @pytest.mark.parametrize(
     ("keys", "skipped"),
-    [(["xyz", "0a", None, 1.5, "\ud800", "0b", "q"], 5), (pa.array(["x", "0a", None, "0b"]), 2)],
+    [(["xyz", "0a", None, np.float64(1.5), 1.5, "\ud800", "0b", "q"], 6), (pa.array(["x", "0a", None, "0b"]), 2)],
 )
 def test_bad_keys_can_be_skipped(path, keys, skipped):
     good = [str(key) in ("0a", "0b") for key in keys]
@@ -61,6 +64,27 @@ def test_bad_keys_can_be_skipped(path, keys, skipped):
         with pytest.warns(bs.KeyWarning, match=f"skipped {skipped - 1} of"):
             assert list(seen.contains_many(keys, skip_bad=True)) == good
         seen.update(["0c"], skip_bad=True)
+
+
+@pytest.mark.parametrize("skip_bad", [False, True])
+@pytest.mark.parametrize(
+    "batch",
+    [
+        pa.record_batch({"user": ["ann", "bob"]}),
+        pa.chunked_array([["ann", "bob"]]),
+        pl.DataFrame({"user": ["ann", "bob"]}),
+        pd.DataFrame({"user": ["ann", "bob"]}),
+        np.array([1, 2]),
+    ],
+)
+def test_a_batch_is_never_skipped_as_one_bad_key(path, batch, skip_bad):
+    with pytest.raises(TypeError, match="give each batch a call of its own"):
+        bs.build(path, iter([batch]), skip_bad=skip_bad)
+    assert not path.exists()
+    with bs.BloomFilter.create(path, capacity=100) as seen:
+        for call in (seen.update, seen.add_many, seen.contains_many):
+            with pytest.raises(TypeError, match="give each batch a call of its own"):
+                call([batch], skip_bad=skip_bad)
 
 
 def test_skipping_hides_no_failure_of_the_source(path):
