@@ -78,7 +78,9 @@ class Archive final : public Source {
 
   std::optional<std::string> next_stream() override {
     const Utf8Names names;
-    if (std::exchange(begun_, true)) read_header();
+    const bool is_first = !std::exchange(begun_, true);
+    if (is_first && entry_ == nullptr) return path_;  // An empty archive reads as an empty file.
+    if (!is_first && entry_ != nullptr) read_header();
     for (; entry_ != nullptr; read_header()) {
       if (is_one_stream()) return path_;
       const char* const stored_name = archive_entry_pathname(entry_);
@@ -94,6 +96,7 @@ class Archive final : public Source {
   }
 
   std::optional<std::size_t> read(std::span<char> room) override {
+    if (entry_ == nullptr) return 0;
     const la_ssize_t count = archive_read_data(archive_.get(), room.data(), room.size());
     check(count);
     return count;

@@ -79,7 +79,9 @@ def test_a_new_file_of_no_keys_draws_a_warning(bitsieve, content, flags):
 
 
 @pytest.mark.parametrize(
-    "content", [b"", gzip.compress(b""), lzma.compress(b""), b"# Title: a list\n\n"]
+    "content",
+    [b"", gzip.compress(b""), lzma.compress(b""), b"PK\5\6" + bytes(18), b"# Title: a list\n\n"],
+    ids=["empty", "gzip", "xz", "zip", "comments"],
 )
 def test_an_input_with_no_key_among_others_draws_a_warning(bitsieve, tmp_path, content):
     (tmp_path / "some").write_text("a.test\n" + "# A block or more of no keys.\n" * 20_000)
