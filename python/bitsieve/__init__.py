@@ -14,6 +14,7 @@ from bitsieve._errors import (
     DamagedFileError,
     ForeignFileError,
     FullError,
+    MismatchError,
     RateTooHighError,
 )
 from bitsieve._files import (
@@ -56,6 +57,7 @@ __all__ = [
     "Key",
     "KeyWarning",
     "Keys",
+    "MismatchError",
     "OverfullWarning",
     "Plan",
     "RateTooHighError",

@@ -35,11 +35,11 @@ void prefetch_after(nb::handle iterable, std::size_t index) {
 void refuse_if_batch(nb::handle item) {
   const bool is_batch = nb::hasattr(item, "__arrow_c_array__") ||
                         nb::hasattr(item, "__arrow_c_stream__") ||
-                        (nb::hasattr(item, "ndim") && nb::hasattr(item, "__len__"));
+                        nb::getattr(item, "ndim", nb::int_(0)).not_equal(nb::int_(0));
   if (!is_batch) return;
   nb::raise_type_error(
-      "expected a key, but got a whole %s: give each batch a call of its own, or pass one Arrow "
-      "stream",
+      "expected a key, but got a whole %s: pass one Arrow stream, or call update or contains_many "
+      "for each batch",
       nb::str(item.type().attr("__name__")).c_str());
 }
 

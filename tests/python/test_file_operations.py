@@ -67,7 +67,7 @@ def test_merged_shards_equal_one_build():
     assert bs.merge(["a", "b"], "out").fingerprint == whole.fingerprint
     assert bs.merge_into(["b"], "a").fingerprint == whole.fingerprint
     bs.build("other", [1], capacity=1000)
-    with pytest.raises(ValueError, match="seed"):
+    with pytest.raises(bs.MismatchError, match="seed"):
         bs.merge(["a", "other"], "out")
     with pytest.raises(TypeError, match="iterable of input paths"):
         bs.merge("out", ["a", "b"])

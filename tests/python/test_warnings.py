@@ -52,7 +52,10 @@ def test_binary_keys_and_trimmed_lines_are_not_suspect(path):
 
 @pytest.mark.parametrize(
     ("keys", "skipped"),
-    [(["xyz", "0a", None, np.float64(1.5), 1.5, "\ud800", "0b", "q"], 6), (pa.array(["x", "0a", None, "0b"]), 2)],
+    [
+        (["xyz", "0a", None, np.float64(1.5), 1.5, "\ud800", "0b", "q"], 6),
+        (pa.array(["x", "0a", None, "0b"]), 2),
+    ],
 )
 def test_bad_keys_can_be_skipped(path, keys, skipped):
     good = [str(key) in ("0a", "0b") for key in keys]
@@ -78,12 +81,12 @@ def test_bad_keys_can_be_skipped(path, keys, skipped):
     ],
 )
 def test_a_batch_is_never_skipped_as_one_bad_key(path, batch, skip_bad):
-    with pytest.raises(TypeError, match="give each batch a call of its own"):
+    with pytest.raises(TypeError, match="for each batch"):
         bs.build(path, iter([batch]), skip_bad=skip_bad)
     assert not path.exists()
     with bs.BloomFilter.create(path, capacity=100) as seen:
         for call in (seen.update, seen.add_many, seen.contains_many):
-            with pytest.raises(TypeError, match="give each batch a call of its own"):
+            with pytest.raises(TypeError, match="for each batch"):
                 call([batch], skip_bad=skip_bad)
 
 
