@@ -1,6 +1,5 @@
 """The installed C library, and the examples that share one file with the command through it."""
 
-import os
 import re
 import shlex
 import subprocess
@@ -32,7 +31,8 @@ def run(prefix, tmp_path, monkeypatch):
     monkeypatch.setenv("PKG_CONFIG_PATH", str(description.parent))
     monkeypatch.setenv("LD_LIBRARY_PATH", str(description.parents[1]))
     monkeypatch.setenv("LUA_PATH", f"{EXAMPLES}/?.lua")
-    monkeypatch.setenv("GOCACHE", os.environ.get("GOCACHE", str(ROOT / "build/go-cache")))
+    # Go's cache notices neither a new prefix nor a changed header, so none is kept between runs.
+    monkeypatch.setenv("GOCACHE", str(tmp_path / "go-cache"))
 
     def run(*command, status=0):
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
